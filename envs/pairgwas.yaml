@@ -1,0 +1,22 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - numpy>=2,<3
+  - scipy>=1.13
+  - numba>=0.61,<0.69
+  - pandas>=2.2,<4
+  - matplotlib-base>=3.9
+  - pyarrow-core>=17
+  - libparquet
+  - jinja2>=3.1
+  - jsonschema>=4.18
+  - pyyaml>=6
+  - requests>=2.31
+  - threadpoolctl>=3.5
+  - pip
+  - pip:
+      - isal>=1.6
+      - pyranges>=0.1.7,<1
+      - scikit-allel>=1.3.13
+      - xopen>=2

@@ -1,0 +1,102 @@
+if HAS_FOREST:
+
+    rule grow_forest:
+        input:
+            store=rules.assemble_store.output[0],
+            cohort=rules.select_ancestry.output.cohort,
+            snps=rules.filter_snps.output.snps,
+        output:
+            directory(WORK / "forest/{shard}"),
+        params:
+            code=code("grow_forest"),
+            settings=config["forest"],
+            seed=config["seed"],
+            n_shards=config["shards"],
+            with_variables=HAS_PHENOTYPE,
+        log:
+            LOGS / "grow_forest.{shard}.log",
+        benchmark:
+            TIMINGS / "grow_forest.{shard}.tsv"
+        threads: THREADS
+        resources:
+            **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8),
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/grow_forest.py"
+
+
+if HAS_PHENOTYPE:
+
+    rule test_nodes:
+        input:
+            cohort=rules.select_ancestry.output.cohort,
+            forest=rules.grow_forest.output,
+        output:
+            directory(WORK / "association/{shard}"),
+        params:
+            code=code("test_nodes"),
+            permutations=config["association"]["permutations"],
+            seed=config["seed"],
+        log:
+            LOGS / "test_nodes.{shard}.log",
+        benchmark:
+            TIMINGS / "test_nodes.{shard}.tsv"
+        threads: THREADS
+        resources:
+            **scaled_needs(mb_per_billion_calls=100, minutes=config["association"]["permutations"] / 250),
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/test_nodes.py"
+
+    rule judge_nodes:
+        input:
+            forest=gathered(rules.grow_forest),
+            tests=gathered(rules.test_nodes),
+        output:
+            verdicts=WORK / "verdicts.parquet",
+            summary=WORK / "hits.parquet",
+            hits=report(RESULTS / "fltm/hits.tsv", caption="../resources/captions/hits.rst", category="Results"),
+            thresholds=RESULTS / "fltm/thresholds.tsv",
+        params:
+            code=code("judge_nodes"),
+            alpha=config["association"]["alpha"],
+        log:
+            LOGS / "judge_nodes.log",
+        benchmark:
+            TIMINGS / "judge_nodes.tsv"
+        threads: 1
+        resources:
+            **scaled_needs(mb_per_million_snps=900),
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/judge_nodes.py"
+
+
+if HAS_FOREST:
+
+    rule join_forest:
+        input:
+            cohort=rules.select_ancestry.output.cohort,
+            forest=gathered(rules.grow_forest),
+            verdicts=[rules.judge_nodes.output.verdicts] if HAS_PHENOTYPE else [],
+        output:
+            all_nodes=WORK / "nodes.parquet",
+            nodes=RESULTS / "fltm/nodes.tsv.gz",
+            probabilities=RESULTS / "fltm/probabilities.tsv.gz",
+            values=PRIVATE / "latent_values.tsv.gz",
+        params:
+            code=code("join_forest"),
+        log:
+            LOGS / "join_forest.log",
+        benchmark:
+            TIMINGS / "join_forest.tsv"
+        threads: 1
+        resources:
+            **scaled_needs(mb_per_million_snps=200),
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/join_forest.py"

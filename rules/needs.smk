@@ -1,0 +1,32 @@
+from pairgwas.base.files import read_json
+
+
+def fixed_needs(mem_mb=1000, minutes=10):
+    """Memory and time, multiplied by the attempt."""
+    return {
+        "mem_mb": lambda wildcards, attempt: int(mem_mb * attempt),
+        "runtime": lambda wildcards, attempt: int(minutes * attempt),
+    }
+
+
+def scaled_needs(mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_per_million_pairs=0, base_mb=1000):
+    """Memory and time from the size of the store, multiplied by the attempt.
+
+    `minutes` is per billion calls. Pairs here are pairs of samples, for kinship.
+    """
+
+    def size():
+        # Until the store exists this raises FileNotFoundError, and Snakemake asks again later.
+        manifest = read_json(Path(rules.assemble_store.output[0], "manifest.json"))
+        return sum(manifest["snp_counts"].values()) / 1e6, len(manifest["samples"]) / 1e3
+
+    def memory(wildcards, input, attempt):
+        snps, samples = size()
+        scaled = snps * (mb_per_million_snps + mb_per_billion_calls * samples)
+        return int((base_mb + scaled + mb_per_million_pairs * samples**2) * attempt)
+
+    def runtime(wildcards, input, attempt):
+        snps, samples = size()
+        return int((10 + minutes * snps * max(samples, 2)) * attempt)
+
+    return {"mem_mb": memory, "runtime": runtime}

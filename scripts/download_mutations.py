@@ -1,0 +1,18 @@
+"""Fetch a GDC project's open MAF files, and list them once all are whole."""
+
+from pathlib import Path
+
+from job import Job, run
+from pairgwas.base.files import write_json
+from pairgwas.inputs.gdc import download_mutations
+
+
+def main(job: Job) -> None:
+    settings, listing = job.params.downloads, Path(job.output[0])
+    files = download_mutations(
+        settings["gdc"], job.params.project, listing.parent, settings["retries"], job.say
+    )
+    write_json(listing, files)
+
+
+run(main)

@@ -1,0 +1,14 @@
+"""Fetch refFlat for the study's build."""
+
+from pathlib import Path
+
+from job import Job, run
+from pairgwas.inputs.download import download_refflat
+
+
+def main(job: Job) -> None:
+    settings = job.params.downloads
+    download_refflat(settings["ucsc"], job.params.build, Path(job.output[0]), settings["retries"])
+
+
+run(main)

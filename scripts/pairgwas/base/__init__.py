@@ -1,0 +1,1 @@
+"""What every stage needs: errors, compilation, files, tables, the config."""

@@ -1,0 +1,124 @@
+"""Check a config against the schema, and fill in its defaults."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from pairgwas.base.errors import InputError
+
+Config = dict[str, Any]
+
+
+def workflow_folder() -> Path:
+    """The folder that holds the Snakefile: the checkout, or the copy inside an installed wheel."""
+    package = Path(__file__).resolve().parents[1]
+    above = package.parents[1]
+    return above if package.parent.name == "scripts" else package / "workflow"
+
+
+def schema() -> Config:
+    text = (workflow_folder() / "config" / "schema.yaml").read_text(encoding="utf-8")
+    return yaml.safe_load(text)
+
+
+def _as_number(text: str) -> float | str:
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    return number if math.isfinite(number) else text
+
+
+def _completed(value: Any, rules: Config, key: str) -> Any:
+    kind = rules.get("type")
+    if kind in ("number", "integer"):
+        # YAML 1.1 reads 1e-6 as text, and --config passes nested values as text.
+        if isinstance(value, str | float):
+            value = _as_number(str(value))
+        if isinstance(value, float) and kind == "integer" and value.is_integer():
+            value = int(value)
+    if kind == "boolean" and isinstance(value, str):
+        value = {"true": True, "false": False}.get(value.lower(), value)
+    if kind != "object" or not isinstance(value, Mapping):
+        return value
+    known = rules["properties"]
+    for name in value:
+        if name not in known:
+            near = difflib.get_close_matches(str(name), known, 1)
+            hint = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(known)}."
+            raise InputError(f"config: unknown key {key}{name}. {hint}")
+    given = {name: item for name, item in value.items() if item is not None}
+    defaults = {name: deepcopy(r["default"]) for name, r in known.items() if "default" in r}
+    return {
+        name: _completed(item, known[name], f"{key}{name}.")
+        for name, item in {**defaults, **given}.items()
+    }
+
+
+def section(name: str, given: Mapping[str, Any] | None = None) -> Config:
+    """One section of a config, with its defaults, for use outside the workflow."""
+    return _completed(given or {}, schema()["properties"][name], f"{name}.")
+
+
+def complete(given: Mapping[str, Any]) -> Config:
+    """The config with every default filled in. Raises InputError, naming the key at fault."""
+    rules = schema()
+    config = _completed(given, rules, "")
+    faults = jsonschema.Draft202012Validator(rules).iter_errors(config)
+    if fault := jsonschema.exceptions.best_match(faults):
+        key = ".".join(str(part) for part in fault.absolute_path)
+        hint = fault.schema.get("hint") if isinstance(fault.schema, dict) else None
+        raise InputError(f"config{': ' + key if key else ''}: {hint or fault.message}")
+    _check_combinations(config)
+    return config
+
+
+def without_paths(config: Mapping[str, Any], rules: Config | None = None) -> Config:
+    """The settings that can be shared. A file's name can name a patient, so it becomes "given"."""
+    known = (rules or schema())["properties"]
+    return {
+        name: without_paths(value, known[name])
+        if "properties" in known[name]
+        else ("given" if known[name].get("private") else value)
+        for name, value in config.items()
+        if known[name] and name != "downloads"
+    }
+
+
+def _check_combinations(config: Config) -> None:
+    genotypes = config["genotypes"]
+    formats = [name for name in ("vcf", "plink", "birdseed", "apt") if name in genotypes]
+    is_array = formats in (["birdseed"], ["apt"])
+    is_paired = "pairs" in config
+    needs_pairs = [key for key in ("benchmark", "impact", "sets") if key in config]
+    faults = {
+        "genotypes needs exactly one of vcf, plink, birdseed and apt": len(formats) != 1,
+        "genotypes.annotation goes with birdseed or apt, and they need it": (
+            is_array != ("annotation" in genotypes)
+        ),
+        "genotypes.confidences goes with apt": "confidences" in genotypes and formats != ["apt"],
+        "give pairs for a tumor-normal study, or phenotype for a case-control study": (
+            not is_paired and "phenotype" not in config
+        ),
+        "give the genome build, hg19 or hg38, as build": is_paired and "build" not in config,
+        f"{' and '.join(needs_pairs)} cannot run without pairs": bool(needs_pairs)
+        and not is_paired,
+        "phase cannot run without pairs": config["phase"] != "none" and not is_paired,
+        "phase: input needs a VCF, since other formats hold no phase. Try phase: beagle.": (
+            config["phase"] == "input" and formats != ["vcf"]
+        ),
+        "phenotype is tested on the forest, so forest.enabled cannot be false": (
+            "phenotype" in config and not config["forest"]["enabled"]
+        ),
+        "impact needs exactly one of mutations and gdc_project": "impact" in config
+        and ("mutations" in config["impact"]) == ("gdc_project" in config["impact"]),
+    }
+    for message, holds in faults.items():
+        if holds:
+            raise InputError(f"config: {message}")

@@ -1,0 +1,71 @@
+"""Chromosome names, and the facts that tell one genome build from another."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pairgwas.base.errors import InputError
+
+AUTOSOMES = range(1, 23)
+
+# fmt: off
+AUTOSOME_LENGTHS = {
+    "hg18": (247249719, 242951149, 199501827, 191273063, 180857866, 170899992, 158821424, 146274826,
+             140273252, 135374737, 134452384, 132349534, 114142980, 106368585, 100338915, 88827254,
+             78774742, 76117153, 63811651, 62435964, 46944323, 49691432),
+    "hg19": (249250621, 243199373, 198022430, 191154276, 180915260, 171115067, 159138663, 146364022,
+             141213431, 135534747, 135006516, 133851895, 115169878, 107349540, 102531392, 90354753,
+             81195210, 78077248, 59128983, 63025520, 48129895, 51304566),
+    "hg38": (248956422, 242193529, 198295559, 190214555, 181538259, 170805979, 159345973, 145138636,
+             138394717, 133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345,
+             83257441, 80373285, 58617616, 64444167, 46709983, 50818468),
+}
+# fmt: on
+
+_BUILD_WORDS = {
+    "hg18": ("hg18", "ncbi36", "b36", "build36", "assembly18"),
+    "hg19": ("hg19", "grch37", "b37", "hs37", "g1k_v37", "build37", "assembly19"),
+    "hg38": ("hg38", "grch38", "b38", "hs38", "build38", "assembly38"),
+}
+_AUTOSOME_NUMBERS = {f"{prefix}{n}": n for n in AUTOSOMES for prefix in ("", "chr")}
+
+
+def autosome_number(name: str) -> int:
+    """1 to 22 for `17` or `chr17`; 0 for X, 23, MT and every other contig."""
+    return _AUTOSOME_NUMBERS.get(name.lower(), 0)
+
+
+def build_named_in(text: str) -> str | None:
+    """The build that a file name or a header value names, if it names exactly one."""
+    lowered = text.lower()
+    named = [build for build, words in _BUILD_WORDS.items() if any(w in lowered for w in words)]
+    return named[0] if len(named) == 1 else None
+
+
+def build_with_length(chrom: int, length: int) -> str | None:
+    return next((b for b, sizes in AUTOSOME_LENGTHS.items() if sizes[chrom - 1] == length), None)
+
+
+def require_build(found: str | None, build: str | None, path: str | Path, evidence: str) -> None:
+    """Stop if a file's build is known and is not the config's."""
+    if found and build and found != build:
+        raise InputError(
+            f"{path}: this file is on {found} ({evidence}), but the config says build: {build}"
+        )
+
+
+def require_within_build(last: Mapping[int, int], build: str | None, path: str | Path) -> None:
+    """Stop if the last position on any autosome lies past its end in `build`."""
+    if build is None:
+        return
+    for chrom, position in last.items():
+        if position > (end := AUTOSOME_LENGTHS[build][chrom - 1]):
+            fitting = [
+                other
+                for other, sizes in AUTOSOME_LENGTHS.items()
+                if all(p <= sizes[c - 1] for c, p in last.items())
+            ]
+            raise InputError(
+                f"{path}: position {position:,} is past the end of chromosome {chrom} in {build}"
+                f" ({end:,}), the config's build. The positions fit"
+                f" {' or '.join(fitting) or 'no build that pairgwas knows'}."
+            )

@@ -1,0 +1,39 @@
+"""Run kernels side by side. Work is cut the same way for any thread count, so results are too."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """The rule's threads, which Snakemake exports as OMP_NUM_THREADS; otherwise every core."""
+    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+
+
+def spans(total: int, size: int) -> list[slice]:
+    """Cut range(total) into slices of at most `size`."""
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like map, in order, with only a few items in memory at a time."""
+    workers = thread_count()
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def for_each_span(work: Callable[[slice], object], total: int, size: int) -> None:
+    """Call `work` on slices that cover range(total), for what it writes."""
+    for _ in in_threads(work, spans(total, size)):
+        pass

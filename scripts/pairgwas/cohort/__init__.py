@@ -1,0 +1,1 @@
+"""From all samples and SNPs to the kept ones, and their nine counts."""

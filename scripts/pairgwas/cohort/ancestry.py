@@ -1,0 +1,116 @@
+"""Keep the patients of one ancestry, from their principal components and their labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from pairgwas.base.user_tables import plain
+from pairgwas.cohort.pca import Components, principal_components
+from pairgwas.store.reader import Store
+
+MAIN_CLUSTER = "main cluster"
+_UNASSIGNED = "unassigned"
+
+_LEAST_SNPS, _LEAST_PEOPLE = 100, 10
+# To be outside a group is to be both unusual for it and as far as another population would be:
+# 0.25 is Fst = 0.016, beyond the spread within Europe.
+_UNUSUAL_SDS = 6.0
+_OTHER_POPULATION = 0.25
+_STRUCTURE_OVER_NOISE = 1.5
+_NEIGHBORS = 10
+_MAD_TO_SD = 1.4826
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    center: np.ndarray
+    spread: np.ndarray
+
+    def holds(self, scores: np.ndarray) -> np.ndarray:
+        gaps = np.abs(scores - self.center)
+        unusual = np.where(gaps > _UNUSUAL_SDS * self.spread, gaps, 0)
+        return np.linalg.norm(unusual, axis=1) <= _OTHER_POPULATION
+
+
+def _main_cluster(components: Components, among: np.ndarray) -> _Cluster:
+    """Grow a cluster from the densest point; a median could fall between two populations."""
+    scores = components.scores[among]
+    is_structure = components.eigenvalues > _STRUCTURE_OVER_NOISE * components.noise_edge
+    # Along a component of noise, a few people can lie close together by chance.
+    least_spread = np.where(is_structure, 0, components.scores.std(axis=0))
+    tree = KDTree(scores * is_structure)
+    densest = tree.query_ball_point(tree.data, _OTHER_POPULATION, return_length=True).argmax()
+    members = np.linalg.norm(tree.data - tree.data[densest], axis=1) <= _OTHER_POPULATION
+    for _ in range(20):
+        center = np.median(scores[members], axis=0)
+        spread = _MAD_TO_SD * np.median(np.abs(scores[members] - center), axis=0)
+        cluster = _Cluster(center, np.maximum(spread, least_spread))
+        previous, members = members, cluster.holds(scores)
+        if (members == previous).all():
+            break
+    return cluster
+
+
+def assign_ancestry(components: Components, labels: np.ndarray) -> np.ndarray:
+    """Each person's group: their label if their genotypes fit it, or else their neighbors'.
+
+    An empty label is unknown. With no labels at all, the only group is the main cluster.
+    """
+    scores = components.scores
+    if not (labels != "").any():
+        inside = _main_cluster(components, np.ones(len(labels), bool)).holds(scores)
+        return np.where(inside, MAIN_CLUSTER, _UNASSIGNED).astype(object)
+    groups = np.array(sorted(set(labels) - {""}), object)
+    is_labelled = labels[:, None] == groups
+    fits = np.column_stack([_main_cluster(components, own).holds(scores) for own in is_labelled.T])
+    trusted = (is_labelled & fits).any(axis=1)
+    ranks = np.arange(1, min(_NEIGHBORS, trusted.sum()) + 1)
+    distances, nearest = KDTree(scores[trusted]).query(scores, ranks)
+    votes = (is_labelled[trusted][nearest] / (distances[..., None] + 1e-9)).sum(axis=1)
+    voted = votes.argmax(axis=1)
+    guess = np.where(fits[np.arange(len(labels)), voted], groups[voted], _UNASSIGNED)
+    return np.where(trusted, labels, guess)
+
+
+def _reasons(labels: np.ndarray, ancestry: np.ndarray, keep: str) -> np.ndarray:
+    has_labels = (labels != "").any()
+    faults = {
+        "genotypes contradict the ancestry label": (labels != "") & (labels != ancestry),
+        "ancestry could not be assigned" if has_labels else "outside the main ancestry cluster": (
+            ancestry == _UNASSIGNED
+        ),
+        "another ancestry": ancestry != keep,
+    }
+    return np.select(list(faults.values()), list(faults), "")
+
+
+def select_ancestry(
+    store: Store, panel: pd.DataFrame, patients: pd.DataFrame, keep: str, n_components: int
+) -> pd.DataFrame:
+    """`patients` with ancestry and PCs, and with `reason` set for those outside the kept group."""
+    people = patients[patients["reason"] == ""]
+    labels = people["label"].to_numpy(object)
+    unlinked = panel[panel["unlinked"]]
+    names = [f"PC{i + 1}" for i in range(n_components)]
+    if len(unlinked) >= _LEAST_SNPS and len(people) >= max(_LEAST_PEOPLE, n_components + 2):
+        normals = store.columns(people["normal"])
+        components = principal_components(store, unlinked, normals, n_components)
+        scores, ancestry = components.scores, assign_ancestry(components, labels)
+    else:
+        scores = np.full((len(people), n_components), np.nan)
+        unknown = _UNASSIGNED if (labels != "").any() else MAIN_CLUSTER
+        ancestry = np.where(labels != "", labels, unknown)
+    found = pd.DataFrame(scores, people.index, names)
+    found.insert(0, "ancestry", pd.array(ancestry, "string"))
+    selected = patients.join(found)
+    # Strata are tested apart, so they need not be of one ancestry; the paired models do.
+    is_stratified = people["stratum"].notna().any() and people["tumor"].isna().all()
+    keep = plain(keep)
+    if keep != "all" and not is_stratified:
+        if keep == "largest":
+            groups, sizes = np.unique(ancestry[ancestry != _UNASSIGNED], return_counts=True)
+            keep = groups[sizes.argmax()]
+        selected.loc[people.index, "reason"] = _reasons(labels, ancestry, keep)
+    return selected

@@ -1,0 +1,34 @@
+"""How many patients and SNPs each filter removed."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+
+def attrition(unit: str, kept: int, removed: Mapping[str, int]) -> pd.DataFrame:
+    """unit, step, removed, remaining: the input's count, then each filter in the order given."""
+    remaining = kept + sum(removed.values())
+    rows = [(unit, "in the input", 0, remaining)]
+    for step, count in removed.items():
+        remaining -= count
+        rows.append((unit, step, count, remaining))
+    return pd.DataFrame(rows, columns=["unit", "step", "removed", "remaining"])
+
+
+def patient_attrition(patients: pd.DataFrame) -> pd.DataFrame:
+    """Reasons from the tables come first, then those of the pair checks, then ancestry."""
+    dropped = patients[patients["reason"] != ""]
+    stage = dropped["missing"].notna().astype(int) + dropped["ancestry"].notna()
+    counts = dropped.groupby([stage, "reason"]).size().groupby("reason", sort=False).sum()
+    return attrition("patients", len(patients) - len(dropped), counts.to_dict())
+
+
+def in_words(steps: pd.DataFrame) -> str:
+    """The counts as part of a message."""
+    lines = [
+        f"  {row.unit} {row.step}: {row.remaining:,}"
+        if row.step == "in the input"
+        else f"    {row.step}: {row.removed:,} removed"
+        for row in steps.itertuples()
+    ]
+    return "\n".join(lines)

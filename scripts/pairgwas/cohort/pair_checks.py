@@ -1,0 +1,121 @@
+"""Find pairs that are mixed up, reversed, contaminated, duplicated or poorly called."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.fast_math import popcount
+from pairgwas.base.jit import kernel
+from pairgwas.base.threads import in_threads
+from pairgwas.cohort.blocks import block_calls, snp_blocks
+from pairgwas.cohort.counts import nine_counts
+from pairgwas.cohort.panel import evenly
+from pairgwas.store.packing import MISSING, pack
+from pairgwas.store.reader import Store
+
+# With fewer calls than these, one or two errors would decide a test, so it is not made.
+_LEAST_HOMOZYGOUS = 50
+_LEAST_COMPARED = 100
+_IDENTITY_SNPS = 1024
+_IDENTITY_MAF = 0.1
+
+
+@dataclass(frozen=True)
+class PairLimits:
+    """The config's `pair_checks`."""
+
+    opposite: float
+    reversed: float
+    turned_heterozygous: float
+    duplicate: float
+    missing: float
+
+
+def judge_pairs(counts: np.ndarray, limits: PairLimits) -> pd.DataFrame:
+    """Each pair's nine counts over SNPs -> its shares of changed calls, and a reason to drop it.
+
+    Overall concordance is no test, since LOH lowers it.
+    """
+    n00, n01, n02, n10, n11, n12, n20, n21, n22 = counts.T
+    homozygous = n00 + n01 + n02 + n20 + n21 + n22
+    tested = np.where(homozygous >= _LEAST_HOMOZYGOUS, homozygous, np.nan)
+    opposite, gained = (n02 + n20) / tested, (n01 + n21) / tested
+    faults = {
+        "not the same person": opposite > limits.opposite,
+        "reversed pair": (gained > limits.reversed) & (n01 + n21 > 2 * (n10 + n12)),
+        "not the same person, or contaminated": gained > limits.turned_heterozygous,
+    }
+    heterozygous = n10 + n11 + n12
+    return pd.DataFrame(
+        {
+            "opposite_homozygous": opposite,
+            "turned_heterozygous": gained,
+            "lost_heterozygous": (n10 + n12) / np.where(heterozygous, heterozygous, np.nan),
+            "reason": np.select(list(faults.values()), list(faults), ""),
+        }
+    )
+
+
+@kernel
+def _first_twin(words: np.ndarray, least_agreement: float, twins: np.ndarray) -> None:
+    """For each packed row, the first earlier row that agrees with it and is nobody's twin."""
+    low = np.uint64(0x5555555555555555)
+    for i in range(len(words)):
+        for j in range(i):
+            compared, differing = 0, 0
+            for w in range(words.shape[1]):
+                x, y = words[i, w], words[j, w]
+                called = ~(x & x >> np.uint64(1)) & ~(y & y >> np.uint64(1)) & low
+                compared += popcount(called)
+                differing += popcount(((x ^ y) | (x ^ y) >> np.uint64(1)) & called)
+            agrees = compared - differing > least_agreement * compared
+            if agrees and compared >= _LEAST_COMPARED and twins[j] < 0:
+                twins[i] = j
+                break
+
+
+def find_duplicates(
+    store: Store, panel: pd.DataFrame, normals: np.ndarray, least_agreement: float
+) -> np.ndarray:
+    """For each normal, the index of an earlier one that it duplicates, or -1."""
+    twins = np.full(len(normals), -1)
+    telling = panel[panel["unlinked"] & (panel["maf"] >= _IDENTITY_MAF)]
+    telling = telling.iloc[evenly(len(telling), _IDENTITY_SNPS)]
+    if len(telling) >= _LEAST_COMPARED:
+        blocks = [block_calls(store, block, normals) for block in snp_blocks(store, telling)]
+        padding = np.full((-len(telling) % 32, len(normals)), MISSING, np.uint8)
+        _first_twin(pack(np.vstack([*blocks, padding]).T).view(np.uint64), least_agreement, twins)
+    return twins
+
+
+def check_pairs(
+    store: Store, panel: pd.DataFrame, patients: pd.DataFrame, limits: PairLimits
+) -> pd.DataFrame:
+    """The roster's patients with the checks' figures, and with `reason` set for those who fail."""
+    people = patients[patients["reason"] == ""]
+    normals = store.columns(people["normal"])
+    # A person without a tumor is compared with themselves, which leaves only missing calls to find.
+    tumors = store.columns(people["tumor"].fillna(people["normal"]))
+
+    def count(block: pd.DataFrame) -> np.ndarray:
+        calls = block_calls(store, block, np.concatenate([normals, tumors])).T
+        return nine_counts(calls[: len(people)], calls[len(people) :])
+
+    counts = sum(in_threads(count, snp_blocks(store, panel)), np.zeros((len(people), 9), int))
+    checks = judge_pairs(counts, limits).set_axis(people.index)
+    checks.loc[people["tumor"].isna(), checks.columns.drop("reason")] = np.nan
+    checks["missing"] = 1 - counts.sum(axis=1) / len(panel) if len(panel) else np.nan
+
+    # Of two copies, the one with a tumor stays, and then the one with fewer missing calls.
+    passing = checks[checks["reason"] == ""].assign(alone=people["tumor"].isna())
+    order = passing.sort_values(["alone", "missing"], kind="stable").index
+    twins = find_duplicates(store, panel, store.columns(people["normal"][order]), limits.duplicate)
+    copies, originals = order[twins >= 0], order[twins[twins >= 0]]
+    checks["duplicate_of"] = pd.Series(people["patient"][originals].array, copies, "string")
+    checks.loc[copies, "reason"] = "duplicate"
+    too_sparse = (checks["reason"] == "") & (checks["missing"] > limits.missing)
+    checks.loc[too_sparse, "reason"] = "too many missing calls"
+    checked = patients.join(checks.drop(columns="reason"))
+    checked.loc[checks.index, "reason"] = checks["reason"]
+    return checked

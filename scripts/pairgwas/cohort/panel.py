@@ -1,0 +1,46 @@
+"""The panel of common SNPs on which pairs are checked and ancestry is judged."""
+
+import allel
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.threads import in_threads, spans
+from pairgwas.cohort.blocks import block_calls
+from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
+from pairgwas.store.packing import MISSING, rows_per_block
+from pairgwas.store.reader import Store
+
+_MOST_SNPS = 60_000
+_LEAST_MAF = 0.05
+_MOST_MISSING = 0.5
+_MOST_PEOPLE_FOR_LD = 500
+_PRUNING = {"size": 50, "step": 10, "threshold": 0.2}
+
+
+def evenly(total: int, most: int) -> np.ndarray:
+    """At most `most` numbers, spread over range(total)."""
+    return np.arange(min(total, most)) * total // max(min(total, most), 1)
+
+
+def choose_panel(store: Store, normals: np.ndarray) -> pd.DataFrame:
+    """Common SNPs spread over the genome: chrom, row, maf, and `unlinked` after pruning for LD."""
+    mask = sample_mask(normals, len(store.samples))
+    common = []
+    for chrom, n_snps in store.snp_counts.items():
+        for span in spans(n_snps, rows_per_block(len(store.samples))):
+            rows = np.arange(span.start, span.stop, dtype=np.int32)
+            counts = genotype_counts(store.packed(chrom, rows), mask)
+            maf = minor_frequency(counts)
+            chosen = (maf >= _LEAST_MAF) & (counts[:, MISSING] <= _MOST_MISSING * len(normals))
+            common.append(pd.DataFrame({"chrom": np.int8(chrom), "row": rows, "maf": maf})[chosen])
+    panel = pd.concat(common)
+    panel = panel.iloc[evenly(len(panel), _MOST_SNPS)].reset_index(drop=True)
+    people = normals[evenly(len(normals), _MOST_PEOPLE_FOR_LD)]
+
+    def prune(snps: pd.DataFrame) -> np.ndarray:
+        calls = block_calls(store, snps, people).view(np.int8)
+        calls[calls == MISSING] = -1
+        return allel.locate_unlinked(calls, **_PRUNING)
+
+    unlinked = in_threads(prune, (snps for _, snps in panel.groupby("chrom")))
+    return panel.assign(unlinked=np.concatenate([np.zeros(0, bool), *unlinked]))

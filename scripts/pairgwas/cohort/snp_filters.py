@@ -1,0 +1,113 @@
+"""Filter the SNPs within the kept patients, choose each effect allele, and take the nine counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.threads import in_threads, spans
+from pairgwas.cohort.counts import (
+    COUNT_COLUMNS,
+    genotype_counts,
+    minor_frequency,
+    nine_counts,
+    sample_mask,
+)
+from pairgwas.cohort.hwe import hwe_p
+from pairgwas.store.packing import MISSING, rows_per_block, unpack
+from pairgwas.store.reader import Store
+
+REASONS = ("missing in normals", "missing in pairs", "low MAF", "Hardy-Weinberg (HWE)")
+
+
+@dataclass(frozen=True)
+class SnpLimits:
+    """The config's `qc`."""
+
+    maf: float
+    hwe_p: float
+    missing_normals: float
+    missing_pairs: float
+
+
+@dataclass(frozen=True)
+class _Samples:
+    mask: np.ndarray
+    hwe_masks: list[np.ndarray]
+    paired_normals: np.ndarray
+    tumors: np.ndarray
+
+
+def _choose_samples(store: Store, patients: pd.DataFrame) -> _Samples:
+    def mask(people: pd.DataFrame) -> np.ndarray:
+        return sample_mask(store.columns(people["normal"]), len(store.samples))
+
+    pairs = patients[patients["tumor"].notna()]
+    hwe_masks = []
+    if pairs.empty:
+        # A risk allele leaves equilibrium among cases, and any allele does in a mix of strata.
+        controls = patients[patients["status"] == 0]
+        hwe_masks = [mask(stratum) for _, stratum in controls.groupby("stratum", dropna=False)]
+    normals, tumors = store.columns(pairs["normal"]), store.columns(pairs["tumor"])
+    return _Samples(mask(patients), hwe_masks, normals, tumors)
+
+
+def _measure(
+    store: Store, samples: _Samples, limits: SnpLimits, chrom: int, span: slice
+) -> dict[str, np.ndarray]:
+    rows = np.arange(span.start, span.stop, dtype=np.int32)
+    packed = store.packed(chrom, rows)
+    counts = genotype_counts(packed, samples.mask)
+    tested = [genotype_counts(packed, mask) for mask in samples.hwe_masks] or [counts]
+    columns = {
+        "row": rows,
+        # The store counts the later allele of the alphabet; at a tie, the effect allele is the first.
+        "flip": counts[:, 0] <= counts[:, 2],
+        "maf": minor_frequency(counts),
+        "hwe_p": np.min([hwe_p(group) for group in tested], axis=0),
+    }
+    lacks_pairs = np.zeros(len(rows), bool)
+    if n_pairs := len(samples.tumors):
+        tissues = (samples.paired_normals, samples.tumors)
+        table = nine_counts(*(unpack(packed, tissue, columns["flip"]) for tissue in tissues))
+        columns.update(zip(COUNT_COLUMNS, table.T, strict=True))
+        complete = table.sum(axis=1)
+        lacks_pairs = ((n_pairs - complete) / n_pairs > limits.missing_pairs) | (complete == 0)
+    faults = [
+        counts[:, MISSING] / counts.sum(axis=1) > limits.missing_normals,
+        lacks_pairs,
+        (columns["maf"] < limits.maf) | (columns["maf"] == 0),
+        columns["hwe_p"] < limits.hwe_p,
+    ]
+    return columns | {"fault": np.select(faults, range(len(REASONS)), -1)}
+
+
+def filter_snps(
+    store: Store, patients: pd.DataFrame, limits: SnpLimits
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Blocks of kept SNPs and of excluded ones (snp, reason), in the genome's order.
+
+    A kept SNP has snp, chrom, pos, effect_allele, other_allele, maf, hwe_p and, if there are
+    tumors, n00 to n22. `row` and `flip` say how to read it from the store.
+    """
+    samples = _choose_samples(store, patients)
+    for chrom, n_snps in store.snp_counts.items():
+        sites = store.sites(chrom)
+        blocks = spans(n_snps, rows_per_block(len(store.samples)))
+        measured = in_threads(partial(_measure, store, samples, limits, chrom), blocks)
+        for span, columns in zip(blocks, measured, strict=True):
+            own, fault = sites.iloc[span], columns.pop("fault")
+            snps = pd.DataFrame(
+                {
+                    "snp": own["snp"],
+                    "chrom": np.int8(chrom),
+                    "pos": own["pos"],
+                    "effect_allele": own["allele_a"].where(columns["flip"], own["allele_b"]),
+                    "other_allele": own["allele_b"].where(columns["flip"], own["allele_a"]),
+                    **columns,
+                }
+            )
+            reasons = pd.array(REASONS, "str").take(fault[fault >= 0])
+            yield snps[fault < 0], own[["snp"]][fault >= 0].assign(reason=reasons)

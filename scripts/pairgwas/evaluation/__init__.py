@@ -1,0 +1,1 @@
+"""Judging a ranking against outside evidence."""

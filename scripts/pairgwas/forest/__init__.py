@@ -1,0 +1,1 @@
+"""Forests of latent trees: linkage disequilibrium, and case-control tests on it."""

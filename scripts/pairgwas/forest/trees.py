@@ -1,0 +1,34 @@
+"""From a table of nodes to the SNPs beneath them."""
+
+import numpy as np
+import pandas as pd
+
+TREE_COLUMNS = ["node", "chrom", "start", "end", "layer", "snp", "root_offset"]
+
+
+def trees_as_sets(nodes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trees (region, chrom, start, end, layers) and their members, as in sets.segments.
+
+    Trees interleave, so a tree is its members and not an interval. A lone SNP is a tree of one.
+    """
+    root = np.arange(len(nodes)) + nodes["root_offset"].to_numpy()
+    is_root, is_snp = nodes["root_offset"].to_numpy() == 0, nodes["layer"].to_numpy() == 0
+    trees = nodes.loc[is_root, ["node", "chrom", "start", "end", "layer"]].reset_index(drop=True)
+    members = pd.DataFrame({"set": (np.cumsum(is_root) - 1)[root], "snp": nodes["snp"].to_numpy()})
+    members = members[is_snp].sort_values(["set", "snp"], ignore_index=True)
+    return trees.rename(columns={"node": "region", "layer": "layers"}), members
+
+
+def snps_beneath(nodes: pd.DataFrame, chosen: pd.DataFrame) -> pd.Series:
+    """For each of the `chosen` rows of `nodes`, the names of its SNPs, joined by commas."""
+    related = nodes[nodes["tree"].isin(chosen["tree"])]
+    beneath: dict[str, list[tuple[int, str]]] = {}
+    listed = {}
+    # Children come before their parents.
+    for row in related.itertuples():
+        own = beneath.pop(row.node) if row.layer else [(row.pos, row.node)]
+        if row.Index in chosen.index:
+            listed[row.Index] = ",".join(name for _, name in sorted(own))
+        if pd.notna(row.parent):
+            beneath.setdefault(row.parent, []).extend(own)
+    return pd.Series(listed, chosen.index, "str")

@@ -1,0 +1,35 @@
+"""Read somatic mutations from MAF files."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pairgwas.base.errors import InputError, name_some
+from pairgwas.base.user_tables import read_rows
+
+MAF_COLUMNS = {
+    "gene": ["Hugo_Symbol"],
+    "chrom": ["Chromosome"],
+    "pos": ["Start_Position"],
+    "ref": ["Reference_Allele"],
+    "alt": ["Tumor_Seq_Allele2"],
+    "patient": ["Tumor_Sample_Barcode"],
+}
+PREDICTION_COLUMNS = {"VEP": ["IMPACT"], "SIFT": ["SIFT"], "PolyPhen": ["PolyPhen"]}
+
+
+def read_mutations(paths: Sequence[str], with_predictions: bool) -> pd.DataFrame:
+    """Distinct mutations. One that is found in several aliquots of a TCGA patient counts once.
+
+    Predictions lose their score, as in `deleterious(0.01)`, and are empty where there is none.
+    """
+    columns = MAF_COLUMNS | (PREDICTION_COLUMNS if with_predictions else {})
+    rows = [tuple(row.values()) for path in paths for _, row in read_rows(path, columns)]
+    if not rows:
+        raise InputError(f"{name_some(paths, 3)}: there are no mutations under the header")
+    mutations = pd.DataFrame(rows, columns=list(columns))
+    mutations["patient"] = mutations["patient"].str.replace(r"^(TCGA-..-....).*", r"\1", regex=True)
+    mutations["chrom"] = mutations["chrom"].str.removeprefix("chr")
+    for tool in PREDICTION_COLUMNS if with_predictions else ():
+        mutations[tool] = mutations[tool].str.replace(r"\(.*|^(\.|NA)$", "", regex=True)
+    return mutations.drop_duplicates(list(MAF_COLUMNS), ignore_index=True)

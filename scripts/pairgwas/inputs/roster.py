@@ -1,0 +1,114 @@
+"""Put the user's tables together into one list of patients, matched to the genotypes' samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from pairgwas.base.errors import InputError, name_some
+from pairgwas.inputs.discovery import array_name, as_sources
+from pairgwas.inputs.headers import sample_names
+from pairgwas.inputs.labels import read_labels
+from pairgwas.inputs.pairs import ON_EXCLUDE_LIST, Exclusions, Pair, Pairing, read_pairs
+from pairgwas.inputs.phenotype import Phenotype, read_phenotype
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Who is in the study, before any genotype is read.
+
+    patients: patient, normal, tumor, reason, label, status, stratum; sorted by patient. A person
+        of a case-control study has a normal only.
+    unused: sample, reason, for the samples that belong to no patient.
+    absent: for each table, the samples that it needs and the genotypes lack.
+    """
+
+    patients: pd.DataFrame
+    unused: pd.DataFrame
+    absent: dict[str, list[str]]
+    unmatched_exclusions: list[str]
+
+    def require_complete(self) -> None:
+        for path, samples in self.absent.items():
+            raise InputError(
+                f"{path}: the genotypes lack {len(samples):,} of its samples: {name_some(samples)}."
+                " Add them, correct their names, or list them under exclude."
+            )
+        require_patients(self.patients)
+
+
+def require_patients(patients: pd.DataFrame) -> None:
+    """Stop, with the count for each reason, if nobody is left, or no pair in a study of pairs."""
+    studied = patients[patients["tumor"].notna()] if patients["tumor"].notna().any() else patients
+    if (studied["reason"] != "").all():
+        counts = "; ".join(f"{why}: {n:,}" for why, n in patients["reason"].value_counts().items())
+        raise InputError(f"No patient of {len(patients):,} is left. Dropped: {counts}")
+
+
+def _add_phenotypes(
+    path: str, pairs: list[Pair], by_file: bool, exclusions: Exclusions
+) -> dict[str, Phenotype]:
+    """Each patient's phenotype. People who are in no pair are added to `pairs`."""
+    owners = {name: p.patient for p in pairs for name in (p.tumor, p.normal, p.patient)}
+    by_patient: dict[str, Phenotype] = {}
+    for listed, phenotype in read_phenotype(path).items():
+        sample = array_name(listed) if by_file else listed
+        if sample not in owners:
+            reason = "status unknown" if phenotype.status is None else ""
+            reason = ON_EXCLUDE_LIST if exclusions.cover(sample) else reason
+            pairs.append(Pair(sample, sample, None, reason))
+        patient = owners.get(sample, sample)
+        if by_patient.setdefault(patient, phenotype) != phenotype:
+            raise InputError(f"{path}: two samples of {patient} have different phenotypes")
+    return by_patient
+
+
+def _labels_of(patients: pd.DataFrame, path: str) -> pd.Series:
+    labels = read_labels(path)
+    found = patients["patient"].map(labels).fillna(patients["normal"].map(labels)).fillna("")
+    if (found == "").all():
+        raise InputError(
+            f"{path}: no patient of the study has a label here. It lists {name_some(labels, 3)},"
+            f" and the study has {name_some(patients['patient'], 3)}."
+        )
+    return found
+
+
+def build_roster(
+    samples: Sequence[str],
+    by_file: bool,
+    pairs: str | None = None,
+    phenotype: str | None = None,
+    labels: str | None = None,
+    exclude: str | None = None,
+) -> Roster:
+    """`by_file` says that the genotypes' samples are named after array files."""
+    exclusions = Exclusions(exclude)
+    pairing = read_pairs(pairs, by_file, exclusions) if pairs else Pairing()
+    phenotypes = _add_phenotypes(phenotype, pairing.pairs, by_file, exclusions) if phenotype else {}
+    unknown = Phenotype(None, None)
+    rows = [
+        asdict(pair) | asdict(phenotypes.get(pair.patient, unknown))
+        for pair in sorted(pairing.pairs, key=lambda pair: pair.patient)
+    ]
+    texts = dict.fromkeys(("patient", "normal", "tumor", "reason", "stratum"), "string")
+    patients = pd.DataFrame(rows).astype({**texts, "status": "Int8"})
+    patients["label"] = _labels_of(patients, labels) if labels else ""
+
+    present = set(samples)
+    absent: dict[str, list[str]] = {}
+    for pair in pairing.pairs:
+        for sample in (pair.normal, pair.tumor):
+            if sample and not pair.reason and sample not in present:
+                absent.setdefault(str(pairs if pair.tumor else phenotype), []).append(sample)
+    assigned = {sample for pair in pairing.pairs for sample in (pair.normal, pair.tumor)}
+    unlisted = dict.fromkeys(present - assigned, "in no table of the study")
+    unused = pd.DataFrame(sorted((unlisted | pairing.unused).items()), columns=["sample", "reason"])
+    return Roster(patients, unused, absent, exclusions.unmatched())
+
+
+def roster_of(kind: str, files: Mapping[str, Sequence[str]], build: str | None) -> Roster:
+    """The roster for the files that inputs.discovery found."""
+    samples = sample_names(kind, as_sources(kind, files["genotypes"]), build)
+    given = [name for name in ("pairs", "phenotype", "labels", "exclude") if name in files]
+    return build_roster(samples, kind in ("birdseed", "apt"), **{n: files[n][0] for n in given})

@@ -1,0 +1,1 @@
+"""The likelihood of nine counts, its tests, and the two posterior engines."""

@@ -1,0 +1,28 @@
+"""Combine and adjust p-values."""
+
+import numpy as np
+
+
+def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
+    """q-values, in the order of `p`."""
+    order = np.argsort(p)
+    scaled = p[order] * len(p) / np.arange(1, len(p) + 1)
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return q
+
+
+def bonferroni(p: np.ndarray) -> np.ndarray:
+    return np.minimum(p * len(p), 1)
+
+
+def simes(p: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """One p-value for each group numbered from 0. NaN is left out, and a group of none is NaN."""
+    groups, p = groups[~np.isnan(p)], p[~np.isnan(p)]
+    order = np.lexsort((p, groups))
+    groups, p = groups[order], p[order]
+    sizes = np.bincount(groups, minlength=n_groups)
+    ranks = np.arange(1, len(p) + 1) - (np.cumsum(sizes) - sizes)[groups]
+    combined = np.where(sizes > 0, 1.0, np.nan)
+    np.minimum.at(combined, groups, p * sizes[groups] / ranks)
+    return combined

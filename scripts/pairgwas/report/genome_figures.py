@@ -1,0 +1,142 @@
+"""Figures over the whole genome: Manhattan and QQ plots."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from scipy.special import betaincinv
+
+from pairgwas.report import style
+from pairgwas.report.results import SIGNIFICANT_Q, Results
+from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log, panels, visible
+
+_MOST_LABELS = 12
+_TITLES = {"loh_p": "loh", "retention_p": "haplotype test", "published_p": "published"}
+
+
+class _GenomeAxis:
+    """Lays the chromosomes' genotyped stretches end to end."""
+
+    def __init__(self, sites: pd.DataFrame) -> None:
+        bounds = sites.groupby("chrom")["pos"].agg(["min", "max"])
+        self._widths = bounds["max"] - bounds["min"] + 1
+        gap = 0.004 * self._widths.sum()
+        self._starts = (self._widths + gap).cumsum() - self._widths - gap
+        self._shift = self._starts - bounds["min"]
+        self.length = float((self._starts + self._widths).max())
+
+    def place(self, chrom: pd.Series, pos: pd.Series) -> np.ndarray:
+        return self._shift.reindex(chrom).to_numpy() + pos.to_numpy()
+
+    def decorate(self, rows: list[Any]) -> None:
+        for axes in rows:
+            for start, width in list(zip(self._starts, self._widths, strict=True))[1::2]:
+                axes.axvspan(start, start + width, color="#f0f0f0", linewidth=0, zorder=0)
+        narrow = self._widths < 0.022 * self.length
+        labels = ["" if narrow[c] and c % 2 else str(c) for c in self._widths.index]
+        rows[-1].set_xticks(self._starts + self._widths / 2, labels)
+        rows[-1].set(xlabel="Chromosome", xlim=(-0.01 * self.length, 1.01 * self.length))
+
+
+def _points(axes: Any, x: np.ndarray, p: pd.Series, color: str, label: str, marker: str) -> None:
+    y = minus_log(p)
+    shown = visible(x, y)
+    options = {"color": color, "label": label, "markeredgewidth": 0, "rasterized": True}
+    axes.plot(x[shown], y[shown], marker, markersize=3.2, **options)
+
+
+def _label_peaks(axes: Any, genome: _GenomeAxis, peaks: pd.DataFrame, threshold: float) -> None:
+    """`peaks` has name, chrom, pos and p, best first. Of neighbors, only the best is named."""
+    taken: list[float] = []
+    places = genome.place(peaks["chrom"], peaks["pos"])
+    for name, x, y in zip(peaks["name"], places, minus_log(peaks["p"]), strict=True):
+        if len(taken) < _MOST_LABELS and all(abs(x - at) > 0.07 * genome.length for at in taken):
+            taken.append(x)
+            side = "left" if x < 0.04 * genome.length else "center"
+            side = "right" if x > 0.96 * genome.length else side
+            axes.annotate(name[:24], (x, y), (0, 5), textcoords="offset points", ha=side)
+    axes.axhline(minus_log(threshold), color=style.DARK, linestyle="--", linewidth=0.7)
+    axes.set(ylabel=LOG_P, ylim=(0, 1.12 * axes.get_ylim()[1]))
+
+
+def _loh_track(axes: Any, genome: _GenomeAxis, results: Results, snps: pd.DataFrame) -> None:
+    if "loh_frequency" in results:
+        bins, label = results.table("loh_frequency"), "Tumors\nwith LOH"
+        bins = bins.assign(pos=(bins["start"] + bins["end"]) // 2, share=bins["loh_frequency"])
+    else:
+        lost = snps["n10"] + snps["n12"]
+        counts = snps[["chrom", "pos"]].assign(lost=lost, of=lost + snps["n11"], n=1)
+        bins = counts.groupby(["chrom", snps["pos"] // (genome.length / 600)], as_index=False).sum()
+        bins = bins.assign(pos=bins["pos"] / bins["n"], share=bins["lost"] / bins["of"])
+        label = "Heterozygous\ncalls lost"
+    for _, own in bins.groupby("chrom"):
+        x = genome.place(own["chrom"], own["pos"])
+        axes.fill_between(x, own["share"], color=style.GRAY, linewidth=0)
+    axes.set(ylabel=label, ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def draw_manhattan(results: Results) -> Figure:
+    snps = results.snps(["snp", "chrom", "pos", "n10", "n11", "n12", "loh_p", "retention_p"])
+    figure, (top, track) = panels(4.8, 2, sharex=True, height_ratios=(4, 1))
+    genome = _GenomeAxis(snps)
+    x = genome.place(snps["chrom"], snps["pos"])
+    for test, marker in (("retention_p", "^"), ("loh_p", "o")):
+        if test in snps:
+            _points(top, x, snps[test], SCORE_COLORS[test], _TITLES[test], marker)
+    genes = results.table("genes").query(f"q_value < {SIGNIFICANT_Q}")
+    leads = snps[snps["snp"].isin(genes["lead_snp"])]
+    leads = leads.assign(p=leads.filter(_TITLES).min(axis=1), lead_snp=leads["snp"])
+    peaks = genes.assign(name=genes["gene"]).merge(leads, on=["lead_snp", "chrom"])
+    _label_peaks(top, genome, peaks, 0.05 / len(snps))
+    figure.legend(loc="outside upper right", ncols=2, markerscale=2)
+    _loh_track(track, genome, results, snps)
+    genome.decorate([top, track])
+    return figure
+
+
+def _qq(axes: Any, p: pd.Series, color: str, title: str) -> None:
+    observed = minus_log(np.sort(p.dropna()))
+    axes.set(title=title, xlabel=f"Expected {LOG_P}")
+    if (n := len(observed)) == 0:
+        style.say_nothing_to_show(axes, "No SNP could be tested")
+        return
+    expected = minus_log(np.arange(1, n + 1) / (n + 1))
+    ranks = np.unique(np.geomspace(1, n, 100).astype(int))
+    band = (minus_log(betaincinv(ranks, n + 1 - ranks, level)) for level in (0.025, 0.975))
+    axes.fill_between(expected[ranks - 1], *band, color="#dddddd", linewidth=0)
+    axes.plot([0, expected[0]], [0, expected[0]], color=style.DARK, linewidth=0.7)
+    shown = visible(expected, observed, 300, 300)
+    axes.plot(expected[shown], observed[shown], "o", color=color, markersize=3, markeredgewidth=0)
+
+
+def draw_qq(results: Results) -> Figure:
+    snps = results.snps(list(_TITLES))
+    tests = [test for test in _TITLES if test in snps]
+    figure, row = panels(3.6, 1, len(tests))
+    records = {"loh_p": results.record("calibration"), "retention_p": results.record("retention")}
+    for axes, test in zip(row, tests, strict=True):
+        note = "not calibrated"
+        if record := records.get(test):
+            note = f"tau = {record['tau']:.2f}" if record["estimated"] else "too few SNPs for tau"
+        _qq(axes, snps[test], SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
+    row[0].set_ylabel(f"Observed {LOG_P}")
+    return figure
+
+
+def draw_association(results: Results) -> Figure:
+    nodes = results.table("nodes", ["chrom", "pos", "layer", "p_value"])
+    figure, (left, right) = panels(3.8, 1, 2, width_ratios=(3, 1))
+    genome = _GenomeAxis(nodes)
+    x, is_snp = genome.place(nodes["chrom"], nodes["pos"]), nodes["layer"].to_numpy() == 0
+    _points(left, x[is_snp], nodes["p_value"][is_snp], style.BLUE, "SNPs", "o")
+    _points(left, x[~is_snp], nodes["p_value"][~is_snp], style.ORANGE, "latent nodes", "^")
+    peaks = results.table("hits").rename(columns={"node": "name", "p_value": "p"})
+    _label_peaks(left, genome, peaks, results.table("thresholds")["threshold"].iloc[-1])
+    figure.legend(loc="outside upper left", ncols=2, markerscale=2)
+    genome.decorate([left])
+    _qq(right, nodes["p_value"], style.DARK, "All nodes")
+    right.set_ylabel(f"Observed {LOG_P}")
+    return figure

@@ -1,0 +1,107 @@
+"""One locus: its SNPs' p-values, its trees over its LD triangle, and the lead SNP's nine counts."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pairgwas.cohort.counts import COUNT_COLUMNS
+from pairgwas.report import style
+from pairgwas.report.loci import Locus
+from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log
+
+_TESTS = {"loh_p": ("loh", "o"), "retention_p": ("haplotype test", "^")}
+_LD_REACH = 24  # SNPs; the triangle's tip shows little
+
+
+def _draw_p_values(axes: Any, locus: Locus) -> None:
+    snps, target = locus.snps, locus.target
+    x = np.arange(len(snps))
+    inside = x[snps["pos"].between(target.start, target.end)]
+    if len(inside):
+        axes.axvspan(inside[0] - 0.5, inside[-1] + 0.5, color="#fbeccb", label=target.name[:30])
+    if target.kind == "tree":
+        y = minus_log(locus.nodes["p_value"][: len(snps)])
+        axes.plot(x, y, "o", color=style.BLUE, markersize=4, label="cases against controls")
+    for test, (label, marker) in _TESTS.items():
+        if target.kind == "gene" and test in snps:
+            color = SCORE_COLORS[test]
+            axes.plot(x, minus_log(snps[test]), marker, color=color, markersize=4, label=label)
+    axes.set(ylabel=LOG_P, ylim=(0, None))
+    ticks = np.unique(np.linspace(0, len(snps) - 1, 6).astype(int))
+    axes.set_xticks(ticks, [f"{position / 1e6:.3f}" for position in snps["pos"].iloc[ticks]])
+    axes.set_xlabel(f"SNPs in order, at these Mb of chromosome {target.chrom}")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
+
+
+def _draw_trees(axes: Any, nodes: pd.DataFrame, key: Any) -> None:
+    if nodes.empty:
+        style.say_nothing_to_show(axes, "The forest is turned off")
+        return
+    x = np.arange(len(nodes), dtype=float)
+    lines = []
+    for i in np.flatnonzero(nodes["layer"] > 0):
+        children = np.flatnonzero(nodes["parent"] == nodes["node"][i])
+        x[i] = x[children].mean()
+        lines += [[(x[c], nodes["layer"][c]), (x[i], nodes["layer"][i])] for c in children]
+    axes.add_collection(LineCollection(lines, colors=style.GRAY, linewidths=0.7, zorder=1))
+    strength = minus_log(nodes["p_value"])
+    scale = ScalarMappable(Normalize(0, max(np.nanmax(strength), 3)), "viridis_r")
+    look = {"edgecolors": style.DARK, "linewidths": 0.4, "zorder": 2, "clip_on": False}
+    axes.scatter(x, nodes["layer"], 28, scale.to_rgba(strength), **look)
+    axes.set(ylabel="Layer", ylim=(-0.25, max(nodes["layer"].max(), 1) + 0.25))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines["bottom"].set_visible(False)
+    key.figure.colorbar(
+        scale, cax=key.inset_axes((0, 0.05, 0.07, 0.9)), label=f"{LOG_P} of the node"
+    )
+
+
+def _draw_linkage(axes: Any, r_squared: np.ndarray, key: Any) -> None:
+    i, j = np.indices(np.add(r_squared.shape, 1)) - 0.5
+    apart = (j - i)[:-1, :-1]
+    shown = np.ma.masked_where((apart < 1) | (apart > _LD_REACH), r_squared)
+    mesh = axes.pcolormesh((i + j) / 2, i - j, shown, cmap="Blues", vmin=0, vmax=1, rasterized=True)
+    axes.set_ylim(-min(_LD_REACH, len(r_squared)) - 1, 0)
+    axes.axis("off")
+    key.figure.colorbar(mesh, cax=key.inset_axes((0, 0.05, 0.07, 0.9)), label="r² in the normals")
+
+
+def _draw_counts(axes: Any, lead: pd.Series) -> None:
+    counts = lead[COUNT_COLUMNS].to_numpy(int).reshape(3, 3)
+    other, effect = lead["other_allele"], lead["effect_allele"]
+    names = [other + other, other + effect, effect + effect]
+    axes.imshow([[0, 0, 0], [1, 0, 1], [0, 0, 0]], cmap="Blues", vmin=-0.3, vmax=3)
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, f"{count:,}", ha="center", va="center")
+    axes.set_xticks(range(3), names)
+    axes.set_yticks(range(3), names)
+    axes.set(xlabel="Tumor", ylabel="Normal")
+    axes.set_title(lead["snp"][:24], fontsize=9.5)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+
+
+def draw_locus(locus: Locus) -> Figure:
+    figure, grid = style.panels(6, 3, 2, width_ratios=(5, 1), height_ratios=(1.1, 1.1, 0.9))
+    (p_values, counts), (trees, tree_key), (linkage, linkage_key) = grid
+    target = locus.target
+    figure.suptitle(f"{target.name[:60]}: p = {target.p_value:.2g}", x=0.01, ha="left", size=12)
+    for key in (tree_key, linkage_key):
+        key.axis("off")
+    _draw_p_values(p_values, locus)
+    _draw_trees(trees, locus.nodes, tree_key)
+    trees.set_xticks([])
+    _draw_linkage(linkage, locus.r_squared, linkage_key)
+    for axes in grid[:, 0]:
+        axes.set_xlim(-1, len(locus.snps))
+    if target.kind == "gene":
+        _draw_counts(counts, locus.snps[locus.snps["pos"] == target.focus].iloc[0])
+    else:
+        counts.axis("off")
+    return figure

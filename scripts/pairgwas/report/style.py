@@ -1,0 +1,74 @@
+"""How all figures look. The colors are Okabe and Ito's, which the color-blind can tell apart."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from pairgwas.base.files import atomically
+
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, GRAY, DARK = "#56B4E9", "#CC79A7", "#999999", "#333333"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
+SCORE_COLORS = {
+    "p_value": "black",
+    "loh_p": BLUE,
+    "retention_p": GREEN,
+    "published_p": VERMILION,
+    "loh_single": SKY,
+    "loh_multi": PURPLE,
+    "published_single": ORANGE,
+    "published_multi": VERMILION,
+    "length": GRAY,
+    "n_snps": GRAY,
+}
+LOG_P = "\N{MINUS SIGN}log\N{SUBSCRIPT ONE}\N{SUBSCRIPT ZERO} p"
+WIDTH = 10.0
+
+matplotlib.rcParams.update(
+    {
+        "font.size": 9.5,
+        "axes.titlesize": 10.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,  # a $ in a user's name is a $
+    }
+)
+
+
+def panels(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
+    figure = Figure((WIDTH, height))
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def minus_log(p: Any) -> np.ndarray:
+    return -np.log10(np.maximum(np.asarray(p, float), 1e-300))
+
+
+def visible(x: np.ndarray, y: np.ndarray, columns: int = 1500, rows: int = 200) -> np.ndarray:
+    """One point from each small cell of the plot, so that a million SNPs stay light."""
+    finite = np.flatnonzero(np.isfinite(y))
+    if len(finite) == 0:
+        return finite
+    across, up = ((v[finite] - v[finite].min()) / (np.ptp(v[finite]) or 1) for v in (x, y))
+    cells = (across * columns).astype(int) * (rows + 1) + (up * rows).astype(int)
+    return finite[np.unique(cells, return_index=True)[1]]
+
+
+def say_nothing_to_show(axes: Any, reason: str) -> None:
+    axes.text(0.5, 0.5, reason, ha="center", va="center", color=DARK, transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])
+
+
+def save_figure(figure: Figure, png: str | Path) -> None:
+    """Write the PNG, and a PDF beside it."""
+    with atomically(png) as scratch:
+        figure.savefig(scratch, format="png", dpi=130)
+    figure.set_layout_engine("none")  # the layout is settled, and working it out again is slow
+    with atomically(Path(png).with_suffix(".pdf")) as scratch:
+        figure.savefig(scratch, format="pdf", dpi=250, metadata={"CreationDate": None})

@@ -1,0 +1,83 @@
+"""Have Beagle 5 (Browning et al. 2021) phase the kept normals."""
+
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pairgwas.base.errors import InputError
+from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.tables import gzipped
+from pairgwas.base.threads import thread_count
+from pairgwas.cohort.blocks import snp_blocks
+from pairgwas.inputs.genetic_map import GeneticMap
+from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.store.assemble import assemble
+from pairgwas.store.reader import Store
+from pairgwas.store.vcf_text import vcf_header, vcf_records
+
+# A chromosome with fewer SNPs is left unphased: Beagle needs a stretch to work on.
+_LEAST_SNPS = 50
+_HEAP_SHARE = 0.6
+
+
+def _write_normals(
+    path: Path, store: Store, snps: pd.DataFrame, patients: pd.DataFrame, length: int
+) -> None:
+    chrom, normals = int(snps["chrom"].iloc[0]), store.columns(patients["normal"])
+    sites = store.sites(chrom).rename(columns={"allele_a": "ref", "allele_b": "alt"})
+    with open(path, "wb") as file:
+        file.write(gzipped(vcf_header(list(patients["normal"]), {chrom: length}, "pairgwas")))
+        for block in snp_blocks(store, snps):
+            rows = block["row"].to_numpy()
+            own = sites.iloc[rows].assign(chrom=chrom, snp=".")
+            file.write(gzipped(vcf_records(own, store.calls(chrom, rows, normals))))
+
+
+@dataclass(frozen=True)
+class Phaser:
+    """`memory_mb` is for all the chromosomes that are phased at once."""
+
+    store: Store
+    patients: pd.DataFrame
+    genetic_map: GeneticMap
+    build: str
+    seed: int
+    memory_mb: int
+
+    def _run_beagle(self, chrom: int, scratch: Path) -> None:
+        # One thread per chromosome keeps the answer the same on every machine.
+        options = ["gt=normals.vcf.gz", "map=map.txt", "out=phased", "nthreads=1"]
+        heap = int(_HEAP_SHARE * self.memory_mb / thread_count())
+        java = f"-Xmx{heap}m -XX:ActiveProcessorCount=1 -XX:+UseSerialGC"
+        run = subprocess.run(
+            ["beagle", *options, f"seed={self.seed}"],
+            cwd=scratch,
+            env=os.environ | {"JAVA_TOOL_OPTIONS": java},
+            check=False,
+        )
+        if run.returncode or not (scratch / "phased.vcf.gz").exists():
+            raise InputError(
+                f"Beagle could not phase chromosome {chrom}. Its own message is in this job's log."
+            )
+
+    def phase(self, folder: Path, snps: pd.DataFrame) -> str:
+        """Write a store of the phased normals, with a row for each of `snps`, to folder/chrN."""
+        chrom = int(snps["chrom"].iloc[0])
+        if len(snps) < _LEAST_SNPS:
+            return f"chromosome {chrom} has too few SNPs to phase"
+        with tempfile.TemporaryDirectory(dir=folder) as name:
+            scratch, length = Path(name), AUTOSOME_LENGTHS[self.build][chrom - 1]
+            _write_normals(scratch / "normals.vcf.gz", self.store, snps, self.patients, length)
+            cm = self.genetic_map.centimorgans(chrom, snps["pos"].to_numpy())
+            points = snps.assign(name=".", cm=cm - cm[0])[["chrom", "name", "cm", "pos"]]
+            points.to_csv(scratch / "map.txt", sep=" ", header=False, index=False)
+            self._run_beagle(chrom, scratch)
+            convert_vcf(str(scratch / "phased.vcf.gz"), None, scratch / "piece")
+            assemble([scratch], folder / f"chr{chrom}")
+        if Store(folder / f"chr{chrom}").snp_counts[chrom] != len(snps):
+            raise InputError(f"Beagle dropped SNPs of chromosome {chrom}; pairgwas needs Beagle 5")
+        return f"phased chromosome {chrom}"

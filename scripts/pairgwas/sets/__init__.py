@@ -1,0 +1,1 @@
+"""Genes, domains, pathways and trees as sets of SNPs, and their scores."""

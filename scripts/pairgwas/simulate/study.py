@@ -1,0 +1,82 @@
+"""Write a simulated paired study: genotypes, tables, truth, and a config that runs it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from pairgwas.base.files import write_json, write_text
+from pairgwas.base.tables import write_tsv
+from pairgwas.simulate.cohort import Cohort, CohortSettings
+from pairgwas.simulate.genes import write_mutations, write_refflat, write_sets
+from pairgwas.simulate.tcga import TcgaWriter
+from pairgwas.simulate.writers import PlinkWriter, VcfWriter, phased_codes
+
+_TABLES = {"pairs": "pairs.tsv", "ancestry": {"labels": "labels.tsv"}}
+FORMATS: dict[str, dict[str, object]] = {
+    "vcf": {"genotypes": {"vcf": "cohort.vcf.gz"}, **_TABLES, "phase": "input"},
+    "plink": {"genotypes": {"plink": "cohort"}, **_TABLES},
+    "tcga": {
+        "genotypes": {
+            "birdseed": "tcga/birdseed",
+            "annotation": "tcga/GenomeWideSNP_6.na35.annot.csv",
+        },
+        "pairs": "tcga/gdc_sample_sheet.tsv",
+        "ancestry": {"labels": "tcga/clinical.tsv"},
+    },
+}
+_PLANTED_COLUMNS = ["gene", "snp", "chrom", "pos", "favored_allele", "odds"]
+
+
+def _write_genotypes(
+    folder: Path, cohort: Cohort, samples: list[str], formats: Sequence[str]
+) -> pd.DataFrame:
+    settings, races = cohort.settings, cohort.patients["race"]
+    vcf = plink = tcga = None
+    if "vcf" in formats:
+        vcf = VcfWriter(folder / "cohort.vcf.gz", samples, cohort.lengths)
+    if "plink" in formats:
+        plink = PlinkWriter(folder / "cohort", samples)
+    if "tcga" in formats:
+        tcga = TcgaWriter(folder / "tcga", settings.snps, races, settings.build, settings.seed)
+    probes = []
+    for block in cohort.blocks():
+        probes.append(block.sites[["snp", "bias"]])
+        if vcf:
+            phased = phased_codes(block.normals, block.first_haplotype)
+            vcf.write(block.sites, np.hstack([phased, block.tumors]))
+        for writer in filter(None, (plink, tcga)):
+            writer.write(block.sites, np.hstack([block.normals, block.tumors]))
+    if tcga:
+        tcga.finish()
+    return pd.concat(probes)
+
+
+def write_study(folder: Path, settings: CohortSettings, formats: Sequence[str]) -> None:
+    """Fill an existing folder. config.yaml reads the first of `formats`."""
+    cohort = Cohort(settings)
+    patients = cohort.patients["patient"]
+    pairs = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
+    probes = _write_genotypes(folder, cohort, [*pairs["normal"], *pairs["tumor"]], formats)
+    write_tsv(folder / "pairs.tsv", pairs)
+    write_tsv(folder / "labels.tsv", cohort.patients[["patient", "race"]])
+
+    genes, planted = pd.concat(cohort.genes), pd.DataFrame(cohort.planted, columns=_PLANTED_COLUMNS)
+    write_refflat(folder / "refFlat.txt", genes)
+    write_sets(folder, genes, cohort.random)
+    write_mutations(folder, genes, planted["gene"], cohort.random)
+
+    losses = pd.concat(cohort.losses)
+    losses["patient"] = patients.array.take(losses["patient"].to_numpy())
+    write_tsv(folder / "truth/losses.tsv.gz", losses[["patient", "chrom", "start", "end", "kept"]])
+    write_tsv(folder / "truth/planted.tsv", planted)
+    write_tsv(folder / "truth/patients.tsv", cohort.patients)
+    write_tsv(folder / "truth/probes.tsv.gz", probes)
+    write_json(folder / "truth/settings.json", asdict(settings))
+
+    config = {"name": "simulated", "build": settings.build, **FORMATS[formats[0]]}
+    text = yaml.safe_dump(config | {"refflat": "refFlat.txt"}, sort_keys=False)
+    write_text(folder / "config.yaml", f"# A simulated cohort. Paths start at this folder.\n{text}")

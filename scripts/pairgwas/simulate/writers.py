@@ -1,0 +1,47 @@
+"""Write simulated genotypes as VCF or PLINK, a block of SNPs at a time."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.files import write_text
+from pairgwas.base.tables import gzipped
+from pairgwas.inputs.plink import BED_MAGIC
+from pairgwas.store.packing import pack
+from pairgwas.store.vcf_text import PHASED, vcf_header, vcf_records
+
+# With ALT as PLINK's A1, from copies of ALT or a missing call.
+_BED_CODES = np.array([3, 2, 0, 1], np.uint8)
+
+
+def phased_codes(calls: np.ndarray, first_haplotype: np.ndarray) -> np.ndarray:
+    """Calls as the phased codes of store.vcf_text."""
+    by_call_and_first = np.array([[0, 0], [1, 2], [3, 3], [3 - PHASED] * 2]) + PHASED
+    return by_call_and_first.astype(np.uint8).ravel()[2 * calls + first_haplotype]
+
+
+class VcfWriter:
+    def __init__(self, path: Path, samples: Sequence[str], lengths: Mapping[int, int]) -> None:
+        self._path = path
+        path.write_bytes(gzipped(vcf_header(samples, lengths, "pairgwas (simulated data)")))
+
+    def write(self, sites: pd.DataFrame, codes: np.ndarray) -> None:
+        with open(self._path, "ab") as file:
+            file.write(gzipped(vcf_records(sites, codes)))
+
+
+class PlinkWriter:
+    def __init__(self, prefix: Path, samples: Sequence[str]) -> None:
+        self._bed, self._bim = prefix.with_suffix(".bed"), prefix.with_suffix(".bim")
+        write_text(prefix.with_suffix(".fam"), "".join(f"{s} {s} 0 0 0 -9\n" for s in samples))
+        self._bed.write_bytes(BED_MAGIC)
+        self._bim.write_text("")
+
+    def write(self, sites: pd.DataFrame, calls: np.ndarray) -> None:
+        with open(self._bed, "ab") as bed, open(self._bim, "a") as bim:
+            bed.write(pack(_BED_CODES[calls])[:, : (calls.shape[1] + 3) // 4].tobytes())
+            bim.writelines(
+                f"{s.chrom}\t{s.snp}\t0\t{s.pos}\t{s.alt}\t{s.ref}\n" for s in sites.itertuples()
+            )

@@ -1,0 +1,1 @@
+"""The genotype store. Nothing after it knows the input's format."""
