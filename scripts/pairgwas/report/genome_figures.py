@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
 from pairgwas.report import style
@@ -37,7 +37,13 @@ class _GenomeAxis:
         narrow = self._widths < 0.022 * self.length
         labels = ["" if narrow[c] and c % 2 else str(c) for c in self._widths.index]
         rows[-1].set_xticks(self._starts + self._widths / 2, labels)
-        rows[-1].set(xlabel="Chromosome", xlim=(-0.01 * self.length, 1.01 * self.length))
+        rows[-1].set_xlabel("Chromosome")
+        if len(self._widths) == 1:
+            [(chrom, shift)] = self._shift.items()
+            ticks = np.asarray(MaxNLocator(8).tick_values(-shift, self.length - shift))
+            rows[-1].set_xticks(ticks + shift, [f"{tick / 1e6:g}" for tick in ticks])
+            rows[-1].set_xlabel(f"Chromosome {chrom} (Mb)")
+        rows[-1].set_xlim(-0.01 * self.length, 1.01 * self.length)
 
 
 def _points(axes: Any, x: np.ndarray, p: pd.Series, color: str, label: str, marker: str) -> None:

@@ -23,7 +23,7 @@ def _draw_p_values(axes: Any, locus: Locus) -> None:
     snps, target = locus.snps, locus.target
     x = np.arange(len(snps))
     inside = x[snps["pos"].between(target.start, target.end)]
-    if len(inside):
+    if len(inside) and target.start < target.end:
         axes.axvspan(inside[0] - 0.5, inside[-1] + 0.5, color="#fbeccb", label=target.name[:30])
     if target.kind == "tree":
         y = minus_log(locus.nodes["p_value"][: len(snps)])

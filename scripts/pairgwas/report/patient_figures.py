@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from pairgwas.report.style import BLUE, DARK, PALETTE, VERMILION, panels, say_nothing_to_show
+from pairgwas.report.style import BLUE, PALETTE, VERMILION, panels, say_nothing_to_show
 
 LEAST_PER_BIN = 5
 _CHECKS = {
@@ -25,7 +25,7 @@ def _edges(values: pd.Series, n_bins: int) -> np.ndarray:
     """Round edges from the bulk of the values, so that they do not give away the extreme ones."""
     ordered = np.sort(values)
     low, high = sorted((ordered[LEAST_PER_BIN - 1], ordered[-LEAST_PER_BIN]))
-    margin = 0.08 * (high - low) + 1e-4
+    margin = 0.08 * (high - low) + 1e-3
     return np.asarray(MaxNLocator(n_bins).tick_values(low - margin, high + margin))
 
 
@@ -40,7 +40,7 @@ def _hidden(total: int, counts: np.ndarray) -> str:
 
 
 def draw_pca(patients: pd.DataFrame) -> Figure:
-    figure, (left, right) = panels(4, 1, 2, sharex=True, sharey=True)
+    figure, (left, right) = panels(4.4, 1, 2, sharex=True, sharey=True)
     placed = patients.reindex(columns=["PC1", "PC2", "reason", "ancestry"]).dropna(subset="PC1")
     placed = placed.fillna({"PC2": 0})
     if len(placed) < 2 * LEAST_PER_BIN:
@@ -60,19 +60,12 @@ def draw_pca(patients: pd.DataFrame) -> Figure:
     left.set_ylabel("PC2")
     figure.colorbar(mesh, ax=right, label="People in the bin")
     named = [(name, own) for name, own in placed.groupby("ancestry") if name != "unassigned"]
-    for name, own in named if len(named) > 1 else ():
-        if len(own) >= 2 * LEAST_PER_BIN:
-            center = own[["PC1", "PC2"]].mean()
-            on_right, on_top = (center[f"PC{i + 1}"] > edges[i].mean() for i in (0, 1))
-            left.annotate(
-                f"{name} ({len(own):,})",
-                tuple(center),
-                (-18 if on_right else 18, -18 if on_top else 18),
-                textcoords="offset points",
-                ha="right" if on_right else "left",
-                va="center",
-                arrowprops={"arrowstyle": "-", "color": DARK, "linewidth": 0.6},
-            )
+    large = [(name, own) for name, own in named if len(own) >= 2 * LEAST_PER_BIN]
+    for (name, own), marker in zip(large, cycle("os^DvP"), strict=False):
+        look = {"color": "white", "markeredgecolor": "black", "markersize": 6}
+        left.plot(*own[["PC1", "PC2"]].mean(), marker, label=f"{name} ({len(own):,})", **look)
+    if large:
+        figure.legend(loc="outside lower center", ncols=4, title="Center of each group")
     return figure
 
 
@@ -88,7 +81,7 @@ def draw_pair_checks(patients: pd.DataFrame, limits: Mapping[str, float]) -> Fig
         counts = shareable_counts(values.to_numpy()[:, None], [edges])
         axes.stairs(counts, edges, fill=True, color=BLUE)
         axes.set_xlim(left=max(edges[0], 0))
-        axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=PercentFormatter(1))
+        axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=lambda x, _: f"{100 * x:.3g}%")
         rule = "LOH; no limit"
         if limit:
             rule = f"{(values > limits[limit]).sum():,} over the limit of {limits[limit]:.0%}"

@@ -1,0 +1,27 @@
+# A pairgwas study. Only the first four keys are needed; config/README.md in the pairgwas
+# repository lists them all. Relative paths start at the working directory.
+
+name: my_study                    # results go to results/my_study/
+build: hg19                       # or hg38
+genotypes: {vcf: cohort.vcf.gz}   # or {plink: prefix}, or {birdseed: folder, annotation: annot.csv}
+pairs: pairs.tsv                  # columns patient, normal and tumor; or a GDC sample sheet or SDRF
+
+# Without this, refFlat is downloaded from UCSC.
+# refflat: refFlat.txt.gz
+
+# Recommended: the haplotype test, which has the most power on arrays. It needs Beagle 5 on the
+# PATH, and phasing takes hours. If the normals in your VCF are phased already, use `input`.
+# phase: beagle
+
+# Without labels, the main cluster of the PCA is kept.
+# ancestry: {labels: clinical.tsv, keep: white}
+
+# Patients or samples to leave out, one on each line.
+# exclude: exclude.txt
+
+# qc: {maf: 0.05, hwe_p: 1e-6}
+
+# Judge the ranking against known genes and somatic mutations, and rank larger sets.
+# benchmark: {genes: cosmic.csv, top: 500}
+# impact: {mutations: somatic.maf.gz}
+# sets: {pathways: pathways.gmt, domains: domains.bed}

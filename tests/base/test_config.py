@@ -1,0 +1,97 @@
+import re
+
+import pytest
+import yaml
+
+from pairgwas.base.config import complete, schema, without_paths
+from pairgwas.base.errors import InputError
+from pairgwas.cli import main
+from support.studies import ROOT
+
+LEAST = {"name": "a", "build": "hg19", "genotypes": {"vcf": "secret.vcf"}, "pairs": "secret.tsv"}
+
+
+def shipped(name):
+    return complete(yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_text()))
+
+
+def test_four_keys_are_enough_and_1e_minus_6_is_a_number():
+    assert complete(LEAST)["mcmc"]["chains"] == 3
+    qc = complete(LEAST | yaml.safe_load("qc: {hwe_p: 1e-4}\nancestry:"))["qc"]
+    assert qc == {"hwe_p": 0.0001, "maf": 0.05, "missing_normals": 0.05, "missing_pairs": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"qc": {"hwe": 0.1}}, "unknown key qc.hwe. Did you mean hwe_p"),
+        ({"qc": {"maf": "5%"}}, "qc.maf: '5%' is not of type"),
+        ({"qc": {"maf": float("nan")}}, "qc.maf"),
+        ({"build": "GRCh37"}, "build: 'GRCh37' is not one of"),
+        ({"build": None}, "give the genome build"),
+        ({"name": "../a"}, "name: it names a folder"),
+        ({"name": 7}, "quote a number"),
+        ({"pairs": None}, "give pairs"),
+        ({"genotypes": {"vcf": "a", "plink": "b"}}, "exactly one of"),
+        ({"genotypes": {"birdseed": "a"}}, "annotation"),
+        ({"genotypes": {"plink": "a"}, "phase": "input"}, "needs a VCF"),
+        ({"impact": {"top": 5}}, "exactly one of mutations and gdc_project"),
+    ],
+)
+def test_a_bad_config_names_its_key(change, cause):
+    with pytest.raises(InputError, match=cause):
+        complete(LEAST | change)
+
+
+def test_shared_settings_name_no_file():
+    more = {
+        "exclude": "secret",
+        "ancestry": {"labels": "secret"},
+        "benchmark": {"genes": ["secret"]},
+    }
+    settings = without_paths(complete(LEAST | more))
+    assert "secret" not in str(settings)
+    assert settings["qc"]["maf"] == 0.05
+
+
+def test_the_papers_config_has_the_papers_settings():
+    config = shipped("tcga_brca_paper")
+    assert config["qc"] == {"maf": 0.05, "hwe_p": 0.05, "missing_normals": 0, "missing_pairs": 0}
+    assert (config["build"], config["genotypes"]["max_confidence"]) == ("hg19", 1)
+    assert (config["ancestry"]["pcs"], config["ancestry"]["keep"]) == (2, "white")
+    assert [config["genes"][k] for k in ("flank", "segment_length", "min_snps")] == [1000, 32000, 2]
+
+
+def test_the_cancers_differ_only_in_names_and_paths():
+    configs = [shipped(f"tcga_{cancer}") for cancer in ("brca", "ov", "skcm")]
+    assert len({config["name"] for config in [*configs, shipped("tcga_brca_paper")]}) == 4
+    settings = [without_paths(config) | {"name": "", "impact": ""} for config in configs]
+    assert settings[0] == settings[1] == settings[2]
+    assert settings[0]["qc"] == complete(LEAST)["qc"]
+
+
+def test_init_writes_a_valid_config_and_overwrites_nothing(tmp_path, capsys):
+    path = tmp_path / "study.yaml"
+    assert main(["init", str(path)]) == 0
+    text = path.read_text()
+    assert complete(yaml.safe_load(text))["phase"] == "none"
+    uncommented = re.sub(r"^# (\w+:( [^ ]+| \{.*\}))( +#.*)?$", r"\1", text, flags=re.MULTILINE)
+    assert complete(yaml.safe_load(uncommented))["phase"] == "beagle"
+    path.write_text("mine")
+    assert main(["init", str(path)]) == 1
+    assert path.read_text() == "mine"
+    assert "exists" in capsys.readouterr().err
+
+
+def test_the_reference_gives_every_key_with_its_default():
+    rows = re.findall(
+        r"^\| `([\w.]+)` \| *(.*?) *\|", (ROOT / "config/README.md").read_text(), re.M
+    )
+    documented = {key: yaml.safe_load(default.strip("`")) for key, default in rows}
+    expected = {}
+    for name, rules in schema()["properties"].items():
+        inner = {f"{name}.{key}": own for key, own in rules.get("properties", {}).items()}
+        expected |= {
+            key: own.get("default") for key, own in (inner or {name: rules}).items() if own
+        }
+    assert documented == expected

@@ -1,0 +1,88 @@
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pairgwas.base.code_hash import library_imports
+from pairgwas.base.fast_math import fast_exp, fast_log, random_uniform, stream_key
+from pairgwas.base.shards import chromosome_share, consecutive_share
+from support.studies import ROOT
+
+STAGES = "base store inputs cohort model sets forest retention evaluation report simulate commands"
+
+
+def test_fast_log_and_exp_are_as_close_as_stated():
+    x = np.concatenate([np.random.default_rng(1).uniform(-700, 700, 5000), np.linspace(-1, 1, 999)])
+    assert [fast_exp(v) for v in x] == pytest.approx(np.exp(x), rel=1e-12, abs=0)
+    assert [fast_log(v) for v in np.exp(x)] == pytest.approx(x, abs=1e-12, rel=0)
+
+
+def test_random_streams_are_uniform_and_unrelated():
+    one, other = (
+        np.array([random_uniform(stream_key(1, name), i) for i in range(20_000)]) for name in "ab"
+    )
+    assert stats.kstest(one, "uniform").pvalue > 0.01
+    assert np.abs(np.corrcoef([one[1:], one[:-1], other[1:]])[0, 1:]).max() < 0.025
+
+
+@pytest.mark.parametrize("n_shards", [1, 3, 50])
+def test_shards_cover_the_work_once_and_evenly(n_shards):
+    costs = np.random.default_rng(1).integers(1, 40, 22)
+    runs = [range(22)[consecutive_share(costs, shard, n_shards)] for shard in range(n_shards)]
+    dealt = [chromosome_share(dict(enumerate(costs)), shard, n_shards) for shard in range(n_shards)]
+    for plan in (runs, dealt):
+        assert sorted(item for own in plan for item in own) == list(range(22))
+        assert max(costs[list(own)].sum() for own in plan) <= costs.sum() / n_shards + costs.max()
+
+
+def test_each_stage_imports_only_from_earlier_ones():
+    stages = STAGES.split()
+    for path in (ROOT / "scripts/pairgwas").glob("*/*.py"):
+        assert "import snakemake" not in path.read_text()
+        for imported in library_imports(path):
+            assert stages.index(imported.parent.name) <= stages.index(path.parent.name), path
+
+
+@pytest.fixture
+def probe(tmp_path):
+    """A copy of the library with a kernel that calls a helper in another file."""
+    package = tmp_path / "scripts/pairgwas"
+    shutil.copytree(ROOT / "scripts/pairgwas/base", package / "base")
+    (package / "__init__.py").touch()
+    head = "from pairgwas.base.jit import kernel\n"
+    (package / "helper.py").write_text(head + "@kernel\ndef factor():\n    return 2\n")
+    (package / "outer.py").write_text(
+        head
+        + "from pairgwas.helper import factor\n@kernel\ndef scale(x):\n    return x * factor()\n"
+    )
+
+    def call(argument, cache=tmp_path / "cache"):
+        code = (
+            f"from pairgwas.outer import scale as s; print(s({argument}), len(s.stats.cache_hits))"
+        )
+        where = {"PYTHONPATH": str(package.parent), "PAIRGWAS_CACHE": str(cache)}
+        command = [sys.executable, "-B", "-c", code]
+        return subprocess.check_output(command, env=os.environ | where, text=True).split()
+
+    return package, call
+
+
+def test_the_cache_is_used_and_never_stale(probe):
+    package, call = probe
+    assert [call(3), call(3)] == [["6", "0"], ["6", "1"]]
+    (package / "helper.py").write_text((package / "helper.py").read_text().replace("2", "5"))
+    assert call(3) == ["15", "0"]
+    assert call(3, cache=package / "helper.py" / "cannot be made") == ["15", "0"]
+
+
+def test_jobs_that_start_at_once_do_not_corrupt_the_cache(probe):
+    _, call = probe
+    answers = {"3": "6", "1.5": "3.0", "1j": "2j", "True": "2"}
+    with ThreadPoolExecutor(12) as pool:
+        assert [found[0] for found in pool.map(call, [*answers] * 3)] == [*answers.values()] * 3
+    assert [call(argument) for argument in answers] == [[a, "1"] for a in answers.values()]

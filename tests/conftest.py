@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from pairgwas.base.config import section
+from pairgwas.forest.build import ForestSettings
+from pairgwas.model.mcmc import Chains
+from pairgwas.model.priors import Priors
+from support.server import serve
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data, which is not part of the project."""
+    if not os.environ.get("PAIRGWAS_TEST_DATA"):
+        pytest.skip("needs the public test data; set PAIRGWAS_TEST_DATA to its folder")
+    return Path(os.environ["PAIRGWAS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def priors():
+    return Priors(**section("priors"))
+
+
+@pytest.fixture(scope="session")
+def chains():
+    return Chains(**section("mcmc"))
+
+
+@pytest.fixture(scope="session")
+def forest_settings():
+    return ForestSettings.from_config(section("forest"))
+
+
+@pytest.fixture
+def server():
+    with serve() as running:
+        yield running

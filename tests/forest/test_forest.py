@@ -1,0 +1,200 @@
+import itertools
+from dataclasses import replace
+
+import bed_reader
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
+from stepmix.stepmix import StepMix
+
+from pairgwas.forest.build import build_forest, find_clusters
+from pairgwas.forest.cast import cast_clusters
+from pairgwas.forest.information import Edges, mutual_information, strongest_pairs
+from pairgwas.forest.latent import fit_latent
+from pairgwas.forest.variables import Variables
+from pairgwas.simulate.cohort import Cohort, CohortSettings
+from support import plain
+from support.genotypes import common_snps
+
+
+def simulated(snps=600, **options):
+    [block] = Cohort(CohortSettings(300, snps, 1, 2000, planted=0, **options)).blocks()
+    return block.sites.pos.to_numpy(), np.where(block.normals == 3, 255, block.normals)
+
+
+def crohn(data):
+    with bed_reader.open_bed(data / "genotypes/crohn.bed") as bed:
+        return bed.bp_position, np.nan_to_num(bed.read().T, nan=255).astype(np.uint8)
+
+
+def fit_one(values, k):
+    n = len(values)
+    keys = np.array([1], np.uint64)
+    models = fit_latent(
+        Variables.from_values(values, 3), np.arange(n), np.array([n]), np.array([k]), keys, 10
+    )
+    return models, list(models.tables.reshape(n, k, 3))
+
+
+def test_mutual_information_matches_scikit_learn():
+    random = np.random.default_rng(1)
+    n_classes = random.integers(2, 9, 12)
+    values = (random.integers(9, size=201) + random.integers(3, size=(12, 201))) % n_classes[
+        :, None
+    ]
+    values = np.where(random.random(values.shape) < 0.1, 255, values).astype(np.uint8)
+    variables = Variables.from_values(values, n_classes + 1)
+    assert np.array_equal(variables.values(), values)
+    first, second = np.triu_indices(12, 1)
+    for i, j, *found in zip(
+        first, second, *mutual_information(variables, first, second), strict=True
+    ):
+        x, y = values[[i, j]][:, (values[[i, j]] != 255).all(axis=0)]
+        g = stats.chi2_contingency(pd.crosstab(x, y), correction=False, lambda_=0)
+        assert found == pytest.approx([mutual_info_score(x, y), g.statistic, g.dof])
+
+
+def test_edges_pass_the_quantile_and_the_floor(monkeypatch):
+    monkeypatch.setattr("pairgwas.forest.information._PAIRS_PER_BLOCK", 500)
+    positions, values = simulated()
+    variables = Variables.from_values(values, 3)
+    first, second = np.nonzero(np.triu(positions[None] - positions[:, None] <= 60_000, 1))
+    information, g_squared, freedom = mutual_information(variables, first, second)
+    for quantile in (0.5, 0.97):
+        passes = information >= np.quantile(information, quantile, method="higher")
+        passes &= stats.chi2.sf(g_squared, freedom) <= 1e-6
+        edges = strongest_pairs(variables, positions, 60_000, quantile, 1e-6)
+        assert passes.sum() > 100
+        assert [edges.first.tolist(), edges.second.tolist()] == [
+            first[passes].tolist(),
+            second[passes].tolist(),
+        ]
+
+
+def test_cast_finds_interleaved_cliques_within_delta():
+    cliques = [[0, 2, 4, 6], [1, 3, 5], [7, 8, 9]]
+    pairs = [pair for clique in cliques for pair in itertools.combinations(clique, 2)] + [(5, 6)]
+    edges = Edges(*np.array(pairs).T, np.ones(len(pairs)))
+    cluster = cast_clusters(edges, np.array([0, 1, 2, 3, 4, 5, 6, 20, 25, 31, 40]), 10, 0.95)
+    found = sorted(np.flatnonzero(cluster == own).tolist() for own in set(cluster))
+    assert found[:2] == cliques[:2]
+    assert sorted(map(len, found[2:])) == [1, 1, 2]
+    assert cluster[7] != cluster[9]
+
+
+@pytest.mark.parametrize("n_children", [2, 6, 40])
+def test_the_fit_is_a_fixed_point_of_plain_em(n_children):
+    values = simulated()[1][100 : 100 + n_children].copy()
+    values[:, 0] = 255
+    models, tables = fit_one(values, 4)
+    joint = plain.latent_class_joint(values, models.priors, tables)
+    assert models.log_likelihood[0] == pytest.approx(np.log(joint.sum(axis=1)).sum())
+    after = plain.latent_class_joint(values, *plain.em_step(values, models.priors, tables))
+    assert np.log(after.sum(axis=1)).sum() == pytest.approx(models.log_likelihood[0], abs=1e-4)
+    [imputed] = models.latent.values()
+    assert imputed.tolist() == [255, *joint.argmax(axis=1)[1:]]
+    kept = [
+        normalized_mutual_info_score(x[x != 255], imputed[x != 255], average_method="min")
+        for x in values
+    ]
+    assert models.information[0] == pytest.approx(np.mean(kept))
+
+
+def test_a_cluster_of_thousands_does_not_underflow():
+    random = np.random.default_rng(1)
+    truth = random.integers(3, size=100)
+    values = np.where(random.random((2000, 100)) < 0.3, random.integers(3, size=(2000, 100)), truth)
+    models, _ = fit_one(values.astype(np.uint8), 3)
+    assert normalized_mutual_info_score(truth, models.latent.values()[0]) == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_em_reaches_stepmix_on_real_clusters_with_missing_calls(data, forest_settings):
+    positions, values = crohn(data)
+    assert 0.09 < (values == 255).mean() < 0.11
+    clusters = find_clusters(Variables.from_values(values, 3), positions, forest_settings)
+    assert len(clusters) >= 5
+    for own in sorted(clusters, key=len)[-5:]:
+        k = int(forest_settings.n_classes(np.array(len(own))))
+        peer = StepMix(
+            k,
+            measurement="categorical_nan",
+            n_init=10,
+            abs_tol=1e-7,
+            random_state=1,
+            progress_bar=0,
+        )
+        observed = np.where(values[own] == 255, np.nan, values[own]).T
+        theirs = peer.fit(observed).score(observed) * len(observed)
+        assert fit_one(values[own], k)[0].log_likelihood[0] >= theirs - 0.01
+
+
+def test_a_forest_is_consistent_and_the_same_on_any_threads(forest_settings, monkeypatch):
+    positions, values = simulated(3000)
+    forests = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        forests.append(
+            build_forest(Variables.from_values(values, 3), positions, forest_settings, 1)
+        )
+    forest, nodes = forests[0], forests[0].nodes
+    assert nodes.equals(forests[1].nodes)
+    assert np.array_equal(forest.probabilities, forests[1].probabilities)
+    assert np.array_equal(forest.variables.planes, forests[1].variables.planes)
+
+    assert nodes.layer.max() >= 3
+    assert (nodes.information[nodes.layer > 0] >= 0.6).all()
+    by_tree = nodes[nodes.layer == 0].groupby("root").pos.agg(["mean", "size", "min", "max"])
+    roots = nodes.loc[nodes.parent < 0, ["pos", "n_snps", "start", "end"]]
+    assert roots.to_numpy() == pytest.approx(by_tree.to_numpy(), abs=0.51, rel=0)
+    imputed = forest.variables.values()
+    for node in nodes.itertuples():
+        parent = imputed[node.parent] if node.parent >= 0 else np.zeros(300, int)
+        rows = nodes.n_classes[node.parent] if node.parent >= 0 else 1
+        table = forest.probabilities[node.table :][: rows * node.n_classes].reshape(rows, -1)
+        assert table.sum(axis=1) == pytest.approx(1)
+        own = imputed[node.Index][(parent == 0) & (imputed[node.Index] != 255)]
+        assert table[0] == pytest.approx(
+            np.bincount(own, minlength=node.n_classes) / len(own), abs=0.35
+        )
+
+
+def test_independent_snps_get_no_parent(forest_settings):
+    random = np.random.default_rng(1)
+    values = random.binomial(2, random.uniform(0.05, 0.5, (10_000, 1)), (10_000, 500))
+    snps, positions = Variables.from_values(values.astype(np.uint8), 3), np.arange(10_000) * 3000
+    share = (build_forest(snps, positions, forest_settings, 1).nodes.parent[:10_000] >= 0).mean()
+    print(f"independent SNPs with a parent: {share:.2%}")
+    assert share < 0.01
+    no_floor = replace(forest_settings, edge_p=0.999)
+    assert (
+        build_forest(snps.take(np.arange(500)), positions[:500], no_floor, 1).nodes.layer > 0
+    ).any()
+
+
+def test_missing_calls_work(data, forest_settings):
+    positions, values = crohn(data)
+    nodes = build_forest(Variables.from_values(values, 3), positions, forest_settings, 1).nodes
+    assert (nodes.parent[:103] >= 0).mean() > 0.5
+
+
+def test_real_haplotypes_give_few_roots_and_ld_that_falls_by_layer(data, forest_settings):
+    positions, values = common_snps(data / "genotypes/eur502_chr20.vcf.gz")
+    nodes = build_forest(Variables.from_values(values, 3), positions, forest_settings, 1).nodes
+    assert (nodes.parent < 0).sum() <= len(values) / 4
+    beneath, by_layer = {snp: [snp] for snp in range(len(values))}, {}
+    for parent, children in nodes[nodes.parent >= 0].groupby("parent"):
+        groups = [beneath[child] for child in children.index]
+        beneath[parent], branch = (
+            np.concatenate(groups),
+            np.repeat(children.index, list(map(len, groups))),
+        )
+        r2 = np.corrcoef(values[beneath[parent]]) ** 2
+        by_layer.setdefault(nodes.layer[parent], []).extend(
+            r2[np.less.outer(*[branch.to_numpy()] * 2)]
+        )
+    means = [np.mean(by_layer[layer]) for layer in (1, 2, 3, 4)]
+    print(f"roots {(nodes.parent < 0).sum()} of {len(values)}; r2 by layer {np.round(means, 2)}")
+    assert (np.diff(means) < 0).all()

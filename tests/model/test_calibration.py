@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from pairgwas.model.calibration import estimate_tau, guard_against_errors
+from pairgwas.model.multiple_testing import benjamini_hochberg, simes
+from pairgwas.sets.ranking import rank_by_p
+from pairgwas.sets.segments import members_within
+from support import plain
+from support.simulated import analyze
+
+# Every loss shows at this purity, so `loh` is the share of heterozygotes that turn homozygous.
+CLEAR = {"lowest_purity": 1, "bias": 0}
+NULLS = {
+    "no LOH": {"loh": 0},
+    "LOH in 5%": {"loh": 0.05, **CLEAR},
+    "LOH in 40%": {"loh": 0.4, **CLEAR},
+    "LOH in 3% of the genome": {"loh": 0.5, "loh_extent": 0.03, "bias": 0.3},
+    "probe bias": {"loh": 0.3, "bias": 0.5},
+    "uneven errors in tumors": {"tumor_error": 0.005, "normal_error": 0, "error_spread": 1.3},
+    "uneven errors in both": {"tumor_error": 0.005, "normal_error": 0.005, "error_spread": 1.3},
+    "excess heterozygotes": {"excess_heterozygotes": 0.03},
+    "no-calls in heterozygous tumors": {"heterozygous_no_calls": 0.1},
+    "mild structure": {"other_ancestry": 0.5, "fst": 0.01},
+}
+
+
+@pytest.mark.parametrize("null", NULLS)
+def test_loh_p_holds_its_level(null):
+    study = analyze(snps=240_000, chromosomes=22, spacing=4000, **NULLS[null])
+    p, loci = study.snps.loh_p, study.loci
+    genes = rank_by_p(loci, members_within(loci, study.snps), study.snps)
+    long_genes = genes[genes.n_snps >= genes.n_snps.quantile(0.8)]
+    shares = [(p < 0.05).mean(), (p < 1e-3).mean(), (p < 1e-5).mean()]
+    shares += [(own.p_value < 0.05).mean() for own in (genes, long_genes)]
+    print(f"{null}: {len(p)} SNPs, tau {study.tau:.2f};", *(f"{share:.4%}" for share in shares))
+    assert np.all(np.array(shares) <= [0.065, 0.002, 0.0001, 0.065, 0.065])
+
+
+def test_the_guard_follows_the_changed_genotypes():
+    counts = [
+        [400, 9, 0, 10, 300, 40, 0, 3, 100],
+        [400, 0, 0, 10, 300, 14, 0, 9, 100],  # the two z scores differ in sign
+        [400, 0, 0, 0, 300, 0, 0, 0, 100],
+    ]
+    statistic, information = guard_against_errors(np.array(counts), np.array([50, 50, 1.5]))
+    assert statistic == pytest.approx([min(30**2 / 50, 36**2 / 62) + 4, 4, 1.5])
+    assert information == pytest.approx([50 / 4 + 12 * 0.16, 24 / 4 + 9 * 0.16, 0])
+
+
+@pytest.mark.parametrize("tau", [0.1, 0.3, 0.6])
+def test_tau_is_recovered(tau):
+    random = np.random.default_rng(1)
+    information = random.uniform(5, 60, 50_000)
+    statistic = random.chisquare(1, 50_000) * (1 + tau**2 * information)
+    assert estimate_tau(statistic, information) == pytest.approx(tau, rel=0.1)
+    assert estimate_tau(statistic[:999], information[:999]) == 0
+
+
+def test_tau_is_finite_when_most_snps_have_no_information():
+    information = np.where(np.arange(2000) < 1500, 0.0, 10.0)
+    assert estimate_tau(np.full(2000, 3.0), information) == pytest.approx(
+        np.sqrt((3 / stats.chi2.median(1) - 1) / 10)
+    )
+
+
+def test_adjustments_match_independent_ones():
+    random = np.random.default_rng(1)
+    p, groups = random.random(500).round(2) ** 3, random.integers(40, size=500)
+    assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p))
+    p[::7] = np.nan
+    expected = [plain.simes(p[(groups == g) & ~np.isnan(p)]) for g in range(40)]
+    assert simes(p, groups, 41) == pytest.approx([*expected, np.nan], nan_ok=True)

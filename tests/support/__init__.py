@@ -1,0 +1,1 @@
+"""Helpers of the tests, and plain references for the tuned kernels."""

@@ -1,0 +1,83 @@
+"""Write small genotype files by hand, and read any genotype files through the store."""
+
+import tempfile
+from pathlib import Path
+
+import cyvcf2
+import numpy as np
+import pandas as pd
+
+from pairgwas.inputs.affy_annotation import read_annotation
+from pairgwas.inputs.apt import convert_apt
+from pairgwas.inputs.birdseed import convert_birdseed
+from pairgwas.inputs.plink import convert_plink
+from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.store.assemble import assemble
+from pairgwas.store.reader import Store
+
+ANNOTATION_HEADER = (
+    '"Probe Set ID","dbSNP RS ID","Chromosome","Physical Position","Strand","Allele A","Allele B"'
+)
+
+
+def vcf_text(samples, records, meta=()):
+    """A record is "CHROM POS ID REF ALT FILTER FORMAT calls...", separated by spaces."""
+    columns = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split() + list(samples)
+    rows = [[*r[:5], ".", r[5], ".", *r[6:]] for r in map(str.split, records)]
+    lines = ["##fileformat=VCFv4.2", *meta, *map("\t".join, [columns, *rows])]
+    return "\n".join(lines) + "\n"
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return str(path)
+
+
+def birdseed_text(name, rows):
+    header = f"Hybridization REF\t{name}\t{name}\nComposite Element REF\tCall\tConfidence\n"
+    return header + "".join(f"{probe}\t{call}\t{confidence}\n" for probe, call, confidence in rows)
+
+
+def build_store(tmp_path, vcf=(), plink=None, birdseed=(), apt=None, annotation=None, **options):
+    """`birdseed` is a list of batches of files."""
+    folder, build = Path(tempfile.mkdtemp(dir=tmp_path)), options.get("build", "hg19")
+    cut = options.get("max_confidence", 0.1)
+    probes = annotation and read_annotation(str(annotation), build)
+    for number, path in enumerate(vcf):
+        convert_vcf(str(path), build, folder / f"vcf{number}")
+    for number, batch in enumerate(birdseed):
+        convert_birdseed(list(map(str, batch)), probes, cut, folder / f"birdseed{number}")
+    if plink:
+        convert_plink(
+            [f"{plink}{end}" for end in (".bed", ".bim", ".fam")], build, folder / "plink"
+        )
+    if apt:
+        convert_apt(list(map(str, apt)), probes, cut, folder / "apt")
+    assemble([folder], folder / "store")
+    return Store(folder / "store")
+
+
+def contents(store):
+    """Copies of the later allele, 3 where missing: (chrom, pos, alleles) by sorted sample name."""
+    samples, parts = sorted(store.samples), []
+    for chrom, n_snps in store.snp_counts.items():
+        sites = store.sites(chrom).assign(chrom=chrom)
+        index = pd.MultiIndex.from_frame(sites[["chrom", "pos", "allele_a", "allele_b"]])
+        calls = store.calls(chrom, np.arange(n_snps), store.columns(samples))
+        parts.append(pd.DataFrame(calls, index, samples))
+    return pd.concat(parts)
+
+
+def excluded(store):
+    return dict(pd.read_parquet(store.excluded_file).to_numpy().tolist())
+
+
+def common_snps(path):
+    """Positions and (SNPs, people) genotypes with MAF of 5% or more, read by htslib."""
+    records = [
+        (v.POS, v.genotype.array()[:, :2].sum(axis=1)) for v in cyvcf2.VCF(str(path)) if v.is_snp
+    ]
+    positions, calls = (np.array(column) for column in zip(*records, strict=True))
+    common = np.abs(calls.mean(axis=1) / 2 - 0.5) <= 0.45
+    return positions[common], calls[common].astype(np.uint8)

@@ -1,0 +1,78 @@
+"""Run the program as a user does, and read what it wrote."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from xopen import xopen
+
+from pairgwas.cli import main
+
+ROOT = Path(__file__).resolve().parents[2]
+SMALL = ["--pairs", "120", "--snps", "2400", "--chromosomes", "3", "--planted", "1", "--odds", "30"]
+
+
+def simulate(folder, *options):
+    assert main(["simulate", str(folder), *SMALL, *map(str, options)]) == 0
+    return yaml.safe_load((folder / "config.yaml").read_text())
+
+
+def command(folder, config, *arguments, workflow=ROOT):
+    """Write the config, and return the command that runs it. Targets go first in `arguments`."""
+    folder.mkdir(exist_ok=True)
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    where = ["-s", workflow / "Snakefile", "-d", folder, "--configfile", folder / "study.yaml"]
+    return list(map(str, [sys.executable, "-m", "snakemake", *arguments, *where, "--cores", "2"]))
+
+
+def run(folder, config, *arguments, workflow=ROOT, fails=False, **options):
+    """Everything that reached the terminal."""
+    done = subprocess.run(
+        command(folder, config, *arguments, workflow=workflow),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+        **options,
+    )
+    assert (done.returncode != 0) == fails, done.stdout[-4000:]
+    assert "Traceback" not in done.stdout, done.stdout[-4000:]
+    return done.stdout
+
+
+def planned_rules(folder, config, *arguments, workflow=ROOT):
+    """The rule of each job that a run would do now."""
+    output = run(folder, config, *arguments, "--dry-run", workflow=workflow)
+    return re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)
+
+
+def copy_workflow(destination):
+    destination.mkdir()
+    shutil.copy2(ROOT / "Snakefile", destination)
+    for name in ("config", "envs", "resources", "rules", "scripts"):
+        shutil.copytree(ROOT / name, destination / name, ignore=shutil.ignore_patterns("__pyc*"))
+    return destination
+
+
+def read(path):
+    return pd.read_csv(path, sep="\t", keep_default_na=False, na_values=["NA"])
+
+
+def tables_of(results):
+    """The text of every table under a study's results."""
+    paths = [p for p in results.rglob("*.tsv*") if "timings" not in p.parts and p.name[0] != "."]
+    texts = {}
+    for path in paths:
+        with xopen(path, threads=0) as file:
+            texts[str(path.relative_to(results))] = file.read()
+    return texts
+
+
+def assert_same_tables(results, expected):
+    found, wanted = tables_of(results), tables_of(expected)
+    assert "genes.tsv" in wanted
+    assert [name for name in found | wanted if found.get(name) != wanted.get(name)] == []
