@@ -85,3 +85,17 @@ def test_real_continents_part_without_labels(data, tmp_path):
     kept = (found.reason == "").groupby(truth).mean()
     assert kept["EUR"] > 0.97
     assert kept["AFR"] == kept["EAS"] == 0
+
+
+@pytest.mark.parametrize("populations", ["CEU GBR FIN TSI IBS", "CEU GBR FIN", "CHB CHS JPT", "YRI LWK"])
+def test_a_real_continent_is_not_cut_in_pieces(data, tmp_path, populations):
+    store = build_store(tmp_path, plink=data / "genotypes/1kg_p1")
+    people = read(data / "genotypes/1kg_p1.samples.tsv").query("pop in @populations.split()")
+    patients = pd.DataFrame({"normal": people["sample"], "label": "", "reason": ""})
+    patients = patients.assign(tumor=None, stratum=None)
+    panel = choose_panel(store, store.columns(patients.normal))
+    kept = select_ancestry(store, panel, patients, "largest", 4).reason == ""
+    print(populations, kept.groupby(people["pop"]).mean().round(2).to_dict())
+    # CHS and LWK have close relatives, who make a component of their own and are dropped.
+    least = people["pop"].isin(["CHS", "LWK"]).map({True: 0.85, False: 0.95})
+    assert (kept.groupby(people["pop"]).transform("mean") >= least).all()

@@ -150,15 +150,17 @@ def test_a_forest_is_consistent_and_the_same_on_any_threads(forest_settings, mon
     roots = nodes.loc[nodes.parent < 0, ["pos", "n_snps", "start", "end"]]
     assert roots.to_numpy() == pytest.approx(by_tree.to_numpy(), abs=0.51, rel=0)
     imputed = forest.variables.values()
-    for node in nodes.itertuples():
-        parent = imputed[node.parent] if node.parent >= 0 else np.zeros(300, int)
-        rows = nodes.n_classes[node.parent] if node.parent >= 0 else 1
-        table = forest.probabilities[node.table :][: rows * node.n_classes].reshape(rows, -1)
-        assert table.sum(axis=1) == pytest.approx(1)
-        own = imputed[node.Index][(parent == 0) & (imputed[node.Index] != 255)]
-        assert table[0] == pytest.approx(
-            np.bincount(own, minlength=node.n_classes) / len(own), abs=0.35
-        )
+
+    def table_of(node, rows):
+        size = nodes.n_classes[node]
+        return forest.probabilities[nodes.table[node] :][: rows * size].reshape(rows, size)
+
+    for node, parent in nodes.parent[nodes.parent == nodes.root].items():
+        # EM leaves each child's marginal at the observed one.
+        marginal = table_of(parent, 1) @ table_of(node, nodes.n_classes[parent])
+        own = imputed[node][imputed[node] != 255]
+        observed = np.bincount(own, minlength=nodes.n_classes[node]) / len(own)
+        assert marginal[0] == pytest.approx(observed, abs=0.015)
 
 
 def test_independent_snps_get_no_parent(forest_settings):

@@ -14,10 +14,10 @@ MAIN_CLUSTER = "main cluster"
 _UNASSIGNED = "unassigned"
 
 _LEAST_SNPS, _LEAST_PEOPLE = 100, 10
-# To be outside a group is to be both unusual for it and as far as another population would be:
-# 0.25 is Fst = 0.016, beyond the spread within Europe.
+# To be outside a group is to be both unusual for it and far from it. A distance of 0.3 is
+# Fst = 0.02, more than parts two populations of one continent.
 _UNUSUAL_SDS = 6.0
-_OTHER_POPULATION = 0.25
+_OTHER_CONTINENT = 0.3
 _STRUCTURE_OVER_NOISE = 1.5
 _NEIGHBORS = 10
 _MAD_TO_SD = 1.4826
@@ -31,26 +31,25 @@ class _Cluster:
     def holds(self, scores: np.ndarray) -> np.ndarray:
         gaps = np.abs(scores - self.center)
         unusual = np.where(gaps > _UNUSUAL_SDS * self.spread, gaps, 0)
-        return np.linalg.norm(unusual, axis=1) <= _OTHER_POPULATION
+        # Along an axis that leads to another continent, half the way is admixture.
+        unusual[:, gaps.max(axis=0) > _OTHER_CONTINENT] *= 2
+        return np.linalg.norm(unusual, axis=1) <= _OTHER_CONTINENT
 
 
 def _main_cluster(components: Components, among: np.ndarray) -> _Cluster:
-    """Grow a cluster from the densest point; a median could fall between two populations."""
+    """Climb from the densest spot; the median of everyone could fall between two populations."""
     scores = components.scores[among]
     is_structure = components.eigenvalues > _STRUCTURE_OVER_NOISE * components.noise_edge
+    tree, radius = KDTree(scores * is_structure), _OTHER_CONTINENT / 2
+    center = tree.data[tree.query_ball_point(tree.data, radius, return_length=True).argmax()]
+    core = tree.query_ball_point(center, radius)
+    for _ in range(10):
+        core = tree.query_ball_point(np.median(tree.data[core], axis=0), radius) or core
+    center = np.median(scores[core], axis=0)
+    spread = _MAD_TO_SD * np.median(np.abs(scores[core] - center), axis=0)
     # Along a component of noise, a few people can lie close together by chance.
     least_spread = np.where(is_structure, 0, components.scores.std(axis=0))
-    tree = KDTree(scores * is_structure)
-    densest = tree.query_ball_point(tree.data, _OTHER_POPULATION, return_length=True).argmax()
-    members = np.linalg.norm(tree.data - tree.data[densest], axis=1) <= _OTHER_POPULATION
-    for _ in range(20):
-        center = np.median(scores[members], axis=0)
-        spread = _MAD_TO_SD * np.median(np.abs(scores[members] - center), axis=0)
-        cluster = _Cluster(center, np.maximum(spread, least_spread))
-        previous, members = members, cluster.holds(scores)
-        if (members == previous).all():
-            break
-    return cluster
+    return _Cluster(center, np.maximum(spread, least_spread))
 
 
 def assign_ancestry(components: Components, labels: np.ndarray) -> np.ndarray:
@@ -66,6 +65,8 @@ def assign_ancestry(components: Components, labels: np.ndarray) -> np.ndarray:
     is_labelled = labels[:, None] == groups
     fits = np.column_stack([_main_cluster(components, own).holds(scores) for own in is_labelled.T])
     trusted = (is_labelled & fits).any(axis=1)
+    if not trusted.any():
+        return np.where(labels != "", labels, _UNASSIGNED)
     ranks = np.arange(1, min(_NEIGHBORS, trusted.sum()) + 1)
     distances, nearest = KDTree(scores[trusted]).query(scores, ranks)
     votes = (is_labelled[trusted][nearest] / (distances[..., None] + 1e-9)).sum(axis=1)

@@ -17,7 +17,8 @@ _RANDOM_LISTS = 1000
 
 
 def counts_per_gene(mutations: pd.DataFrame) -> pd.DataFrame:
-    """Distinct mutations, with a row per symbol and a column per (tool, class)."""
+    """A row per symbol and a column per (tool, class). A recurrent mutation counts once."""
+    mutations = mutations.drop_duplicates(["chrom", "pos", "ref", "alt"])
     counts = {}
     for tool, known in CLASSES.items():
         table = mutations.groupby(["gene", tool]).size().unstack(fill_value=0)

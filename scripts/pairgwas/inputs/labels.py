@@ -9,9 +9,9 @@ _COLUMNS = {
     "patient": [
         "patient",
         "patient id",
-        "case_submitter_id",
         "cases.submitter_id",
-        "submitter_id",
+        "submitter_id",  # the layout of 2020 also has case_submitter_id, but empty
+        "case_submitter_id",
         "sample",
     ],
     "label": ["race", "demographic.race", "ancestry"],

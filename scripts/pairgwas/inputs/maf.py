@@ -19,7 +19,7 @@ PREDICTION_COLUMNS = {"VEP": ["IMPACT"], "SIFT": ["SIFT"], "PolyPhen": ["PolyPhe
 
 
 def read_mutations(paths: Sequence[str], with_predictions: bool) -> pd.DataFrame:
-    """Distinct mutations. One that is found in several aliquots of a TCGA patient counts once.
+    """Each patient's distinct mutations; a TCGA patient can have several aliquots.
 
     Predictions lose their score, as in `deleterious(0.01)`, and are empty where there is none.
     """

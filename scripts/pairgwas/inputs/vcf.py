@@ -106,7 +106,8 @@ def _split_record(path: str, number: int, line: bytes, n_samples: int) -> list[b
         raise InputError(f"{path}, line {number:,}: POS is not a whole number")
     if not line.endswith(b"\n"):
         last = fields[-1].rpartition(b"\t")[2]
-        if len(last) < len(b"0/0") or last.count(b":") < fields[8].count(b":"):
+        call = dict(zip(fields[8].split(b":"), last.split(b":"), strict=False)).get(b"GT", b"")
+        if len(call) < len(b"0/0") or last.count(b":") < fields[8].count(b":"):
             raise InputError(f"{path}, line {number:,}: truncated; it ends inside the last call")
     return fields
 

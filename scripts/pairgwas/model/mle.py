@@ -150,10 +150,7 @@ def _fit(
         for point in points:
             best = point if point[_VALUE] > best[_VALUE] + 1e-9 else best
         out[snp, 0] = math.exp(best[_R])
-        # With heterozygous normals alone, (A, M) fits as well as (1 - A, 1 - M): give the lower M.
-        sign = 1 if s[2] == s[3] and s[0] == s[1] and best[_M] > 0 else -1
-        out[snp, 1] = 1 / (1 + math.exp(sign * best[_A]))
-        out[snp, 2] = 1 / (1 + math.exp(sign * best[_M]))
+        out[snp, 1], out[snp, 2] = 1 / (1 + math.exp(-best[_A])), 1 / (1 + math.exp(-best[_M]))
         out[snp, 3] = 2 * (best[_VALUE] - null[_VALUE])
         if not in_full:
             continue
