@@ -28,32 +28,32 @@ if HAS_FOREST:
 
 if HAS_PHENOTYPE:
 
-    rule test_nodes:
+    rule associate_nodes:
         input:
             cohort=rules.select_ancestry.output.cohort,
             forest=rules.grow_forest.output,
         output:
             directory(WORK / "association/{shard}"),
         params:
-            code=code("test_nodes"),
+            code=code("associate_nodes"),
             permutations=config["association"]["permutations"],
             seed=config["seed"],
         log:
-            LOGS / "test_nodes.{shard}.log",
+            LOGS / "associate_nodes.{shard}.log",
         benchmark:
-            TIMINGS / "test_nodes.{shard}.tsv"
+            TIMINGS / "associate_nodes.{shard}.tsv"
         threads: THREADS
         resources:
             **scaled_needs(mb_per_billion_calls=100, minutes=config["association"]["permutations"] / 250),
         conda:
             ENVIRONMENT
         script:
-            "../scripts/test_nodes.py"
+            "../scripts/associate_nodes.py"
 
     rule judge_nodes:
         input:
             forest=gathered(rules.grow_forest),
-            tests=gathered(rules.test_nodes),
+            tests=gathered(rules.associate_nodes),
         output:
             verdicts=WORK / "verdicts.parquet",
             summary=WORK / "hits.parquet",

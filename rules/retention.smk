@@ -52,7 +52,7 @@ if HAS_RETENTION:
         script:
             "../scripts/scan_tumors.py"
 
-    rule test_retention:
+    rule score_retention:
         input:
             snps=rules.filter_snps.output.snps,
             scans=gathered(rules.scan_tumors),
@@ -63,15 +63,15 @@ if HAS_RETENTION:
             segments=PRIVATE / "loh_segments.tsv.gz",
             rates=PRIVATE / "loh_rates.tsv",
         params:
-            code=code("test_retention"),
+            code=code("score_retention"),
         log:
-            LOGS / "test_retention.log",
+            LOGS / "score_retention.log",
         benchmark:
-            TIMINGS / "test_retention.tsv"
+            TIMINGS / "score_retention.tsv"
         threads: 1
         resources:
             **scaled_needs(mb_per_million_snps=500),
         conda:
             ENVIRONMENT
         script:
-            "../scripts/test_retention.py"
+            "../scripts/score_retention.py"

@@ -8,7 +8,7 @@ def snp_tests():
     return [
         rules.filter_snps.output.snps,
         rules.fit_snps.output.tests,
-        *([rules.test_retention.output.tests] if HAS_RETENTION else []),
+        *([rules.score_retention.output.tests] if HAS_RETENTION else []),
     ]
 
 
@@ -29,8 +29,8 @@ def result_tables():
         ("segments", "rank_genes", "scored", HAS_CHAINS),
         ("annotation", "read_genes", "annotation", PAIRED),
         ("calibration", "fit_snps", "calibration", PAIRED),
-        ("retention", "test_retention", "calibration", HAS_RETENTION),
-        ("loh_frequency", "test_retention", "frequency", HAS_RETENTION),
+        ("retention", "score_retention", "calibration", HAS_RETENTION),
+        ("loh_frequency", "score_retention", "frequency", HAS_RETENTION),
         ("nodes", "join_forest", "all_nodes", HAS_PHENOTYPE),
         ("hits", "judge_nodes", "summary", HAS_PHENOTYPE),
         ("thresholds", "judge_nodes", "thresholds", HAS_PHENOTYPE),

@@ -55,8 +55,11 @@ def run(main: Callable[[Job], None]) -> None:
         sys.exit(1)
     # Snakemake's benchmarks sample the memory, and miss short peaks.
     usage = resource.getrusage(resource.RUSAGE_SELF)
+    programs = resource.getrusage(resource.RUSAGE_CHILDREN)
+    peak_kb = usage.ru_maxrss + programs.ru_maxrss
     print(
-        f"usage: rule={snakemake.rule} threads={snakemake.threads} seconds={time.time() - started:.1f}"
-        f" cpu_seconds={usage.ru_utime + usage.ru_stime:.1f} peak_mb={usage.ru_maxrss >> 10}"
+        f"usage: rule={snakemake.rule} threads={snakemake.threads}"
+        f" seconds={time.time() - started:.1f}"
+        f" cpu_seconds={sum(os.times()[:4]):.1f} peak_mb={peak_kb >> 10}"
         f" mem_mb={snakemake.resources.mem_mb} runtime={snakemake.resources.runtime}"
     )

@@ -87,7 +87,9 @@ def test_real_continents_part_without_labels(data, tmp_path):
     assert kept["AFR"] == kept["EAS"] == 0
 
 
-@pytest.mark.parametrize("populations", ["CEU GBR FIN TSI IBS", "CEU GBR FIN", "CHB CHS JPT", "YRI LWK"])
+@pytest.mark.parametrize(
+    "populations", ["CEU GBR FIN TSI IBS", "CEU GBR FIN", "CHB CHS JPT", "YRI LWK"]
+)
 def test_a_real_continent_is_not_cut_in_pieces(data, tmp_path, populations):
     store = build_store(tmp_path, plink=data / "genotypes/1kg_p1")
     people = read(data / "genotypes/1kg_p1.samples.tsv").query("pop in @populations.split()")

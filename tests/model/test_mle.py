@@ -24,7 +24,7 @@ def test_estimates_and_tests_match_a_general_optimizer(model, kind):
         fit = fit_mle(counts[None], model, kind).iloc[0]
         best, highest = plain.maximize(counts, model, kind)
         null, at_null = plain.maximize(counts, model, kind, log_r=0)
-        assert fit.R == pytest.approx(np.exp(best[0]), rel=2e-3)
+        assert pytest.approx(np.exp(best[0]), rel=2e-3) == fit.R
         assert fit.lrt == pytest.approx(2 * (highest - at_null), abs=1e-4)
         assert fit.lrt_p == pytest.approx(stats.chi2.sf(fit.lrt, 1))
 

@@ -22,7 +22,18 @@ ANNOTATION_HEADER = (
 
 def vcf_text(samples, records, meta=()):
     """A record is "CHROM POS ID REF ALT FILTER FORMAT calls...", separated by spaces."""
-    columns = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split() + list(samples)
+    columns = [
+        "#CHROM",
+        "POS",
+        "ID",
+        "REF",
+        "ALT",
+        "QUAL",
+        "FILTER",
+        "INFO",
+        "FORMAT",
+        *list(samples),
+    ]
     rows = [[*r[:5], ".", r[5], ".", *r[6:]] for r in map(str.split, records)]
     lines = ["##fileformat=VCFv4.2", *meta, *map("\t".join, [columns, *rows])]
     return "\n".join(lines) + "\n"

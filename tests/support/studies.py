@@ -44,9 +44,9 @@ def run(folder, config, *arguments, workflow=ROOT, fails=False, **options):
     return done.stdout
 
 
-def planned_rules(folder, config, *arguments, workflow=ROOT):
+def planned_rules(folder, config, *arguments, **options):
     """The rule of each job that a run would do now."""
-    output = run(folder, config, *arguments, "--dry-run", workflow=workflow)
+    output = run(folder, config, *arguments, "--dry-run", **options)
     return re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)
 
 
@@ -76,3 +76,9 @@ def assert_same_tables(results, expected):
     found, wanted = tables_of(results), tables_of(expected)
     assert "genes.tsv" in wanted
     assert [name for name in found | wanted if found.get(name) != wanted.get(name)] == []
+
+
+def with_everything(config):
+    """A simulated study's config, with the demo's benchmark, impact and sets."""
+    demo = yaml.safe_load((ROOT / "config/demo.yaml").read_text())
+    return config | {key: demo[key] for key in ("benchmark", "impact", "sets")}

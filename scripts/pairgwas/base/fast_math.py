@@ -66,7 +66,7 @@ def fast_exp(x: float) -> float:
 
 
 @inlined
-def random_bits(key: np.uint64, counter: int) -> np.uint64:
+def random_bits(key: np.uint64, counter: int | np.integer) -> np.uint64:
     """Value number `counter` of the SplitMix64 stream `key`. No state, so order cannot matter."""
     z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from pairgwas.base.threads import in_threads, spans
 BATCH_ROWS = 1 << 15
 _DIGITS = 6
 
-Frames = pd.DataFrame | Iterable[pd.DataFrame]
+Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 
 def _each(frames: Frames) -> Iterator[pd.DataFrame]:

@@ -78,7 +78,7 @@ def require_header(path: str | Path, required: Columns) -> Header:
 
 
 def cell_rows(path: str | Path, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Line numbers and cells under the header. Blank rows, comments and repeats of it are skipped."""
+    """Line numbers and cells under the header, without blank rows, comments or repeats of it."""
     lines = (line.strip(" \n") + "\n" for _, line in islice(text_lines(path), header.line, None))
     # The strict reader needs a line after the last, to tell an open quote from the file's end.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=header.delimiter, skipinitialspace=True)

@@ -59,7 +59,7 @@ def _count_cells(normal: np.ndarray, tumor: np.ndarray, counts: np.ndarray) -> N
 
 
 def nine_counts(normal: np.ndarray, tumor: np.ndarray) -> np.ndarray:
-    """Two (rows, columns) arrays of calls -> (rows, 9), n00 to n22. A missing call drops the pair."""
+    """Two (rows, columns) arrays of calls -> (rows, 9): n00 to n22, over the complete pairs."""
     counts = np.empty((len(normal), 9), np.int32)
     _count_cells(np.ascontiguousarray(normal), np.ascontiguousarray(tumor), counts)
     return counts

@@ -63,7 +63,7 @@ def _measure(
     tested = [genotype_counts(packed, mask) for mask in samples.hwe_masks] or [counts]
     columns = {
         "row": rows,
-        # The store counts the later allele of the alphabet; at a tie, the effect allele is the first.
+        # The store counts the later allele of the alphabet; a tie goes to the earlier one.
         "flip": counts[:, 0] <= counts[:, 2],
         "maf": minor_frequency(counts),
         "hwe_p": np.min([hwe_p(group) for group in tested], axis=0),

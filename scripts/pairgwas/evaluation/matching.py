@@ -1,4 +1,4 @@
-"""Compare genes only with genes of like length, since long genes collect both mutations and SNPs."""
+"""Group genes of like length, since long genes collect both mutations and SNPs."""
 
 import numpy as np
 import pandas as pd

@@ -125,7 +125,7 @@ def associate(
 
 
 def threshold(least_p: np.ndarray, alpha: float) -> float:
-    """A p-value below this has a permutation p-value, (1 + beaten) / (1 + all), of at most alpha."""
+    """Below this, the permutation p-value, (1 + as small) / (1 + all), is at most alpha."""
     return float(np.sort(least_p)[int(alpha * (len(least_p) + 1) + 1e-9) - 1])
 
 

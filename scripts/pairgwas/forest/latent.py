@@ -162,7 +162,7 @@ def fit_latent(
     keys: np.ndarray,
     restarts: int,
 ) -> LatentModels:
-    """`children` lists each cluster's variables in turn. `keys` name the clusters' random streams."""
+    """`children` lists each cluster's variables in turn. `keys` name their random streams."""
     child_starts = offsets_of(sizes)
     n_values = np.diff(offsets_of(variables.n_classes[children])[child_starts])
     plane_starts, table_starts = offsets_of(n_classes), offsets_of(n_values * n_classes)

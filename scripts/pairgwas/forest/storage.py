@@ -35,7 +35,7 @@ def read_variables(store: Store, snps: pd.DataFrame, normals: np.ndarray) -> Var
 
 
 def named_nodes(forest: Forest, snps: pd.DataFrame) -> pd.DataFrame:
-    """The nodes as users see them. `snp` is a SNP's number in the study, and -1 for a latent node."""
+    """The nodes as users see them, with each SNP's number and the rows from a node to its root."""
     chrom, nodes = int(snps["chrom"].iloc[0]), forest.nodes
     layers = nodes["layer"].iloc[len(snps) :]
     serials = layers.groupby(layers).cumcount() + 1

@@ -1,4 +1,4 @@
-"""Discrete variables as bitsets: one row of bits over the people for each class of each variable."""
+"""Discrete variables as bitsets: a row of bits over the people for each class."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from pairgwas.base.jit import inlined, kernel
 
 @dataclass(frozen=True)
 class Variables:
-    """Variable v has the rows offsets[v] to offsets[v + 1] of `planes`. A missing value is in none."""
+    """Variable v has rows offsets[v] to offsets[v + 1] of `planes`; a missing value is in none."""
 
     planes: np.ndarray
     offsets: np.ndarray

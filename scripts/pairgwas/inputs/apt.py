@@ -1,4 +1,4 @@
-"""Read the call matrix of Affymetrix Power Tools, and its confidences, into a piece of the store."""
+"""Read the calls and confidences of Affymetrix Power Tools into a piece of the store."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -80,7 +80,7 @@ def _confident_calls(files: Sequence[str], cut: float) -> Iterator[tuple[str, np
 def convert_apt(
     files: Sequence[str], annotation: pd.DataFrame, max_confidence: float, folder: Path
 ) -> None:
-    """Write the piece for a call matrix, followed in `files` by its confidences if there are any."""
+    """Write the piece for `files`: a call matrix, and its confidences if there are any."""
     piece = Piece(folder, files[0], "apt", [open_matrix(files[0])[0]])
     folder.mkdir()
     usable = annotation[annotation["reason"] == ""]

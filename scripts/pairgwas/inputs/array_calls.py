@@ -17,7 +17,7 @@ def parse_call(text: np.ndarray, at: int) -> tuple[int, int]:
     if text[at] == _MINUS and text[at + 1] == _ZERO + 1:
         return MISSING, at + 2
     if _ZERO <= text[at] <= _ZERO + 2:
-        return np.int64(text[at]) - _ZERO, at + 1
+        return text[at] - _ZERO, at + 1
     return NOT_VALID, at
 
 
@@ -40,7 +40,7 @@ def parse_confidence(text: np.ndarray, at: int) -> tuple[float, int]:
         at += 2 if text[at + 1] == _MINUS or text[at + 1] == _PLUS else 1
         exponent, start = 0, at
         while _ZERO <= text[at] <= _ZERO + 9 and at < start + 3:
-            exponent = exponent * 10 + np.int64(text[at]) - _ZERO
+            exponent = exponent * 10 + (text[at] - _ZERO)
             at += 1
         digits *= at > start
         power += sign * exponent

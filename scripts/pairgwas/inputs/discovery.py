@@ -101,7 +101,7 @@ def study_files(config: Mapping[str, Any]) -> dict[str, list[str]]:
         value = (config.get(section, {}) if section else config).get(inner)
         try:
             if name == "genotypes":
-                found[name] = _genotype_files(value)
+                found[name] = _genotype_files(config["genotypes"])
             elif value and name in ("known_genes", "mutations"):
                 found[name] = maf_files(value, key)
             elif value:

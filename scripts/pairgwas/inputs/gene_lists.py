@@ -49,7 +49,7 @@ def _read_symbols(path: str) -> pd.DataFrame:
 
 
 def read_gene_list(paths: Sequence[str]) -> pd.DataFrame:
-    """`gene`, with `mutated` and `tested` if the source has counts; a symbol can have several rows."""
+    """`gene`, with `mutated` and `tested` if the source has counts. A symbol can repeat."""
     if len(paths) > 1 or find_header(paths[0], MAF_COLUMNS):
         return _count_patients(paths)
     # A table with counts must not pass for a plain list because one heading is misspelled.

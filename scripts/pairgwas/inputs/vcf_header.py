@@ -66,9 +66,9 @@ def open_vcf(path: str | Path, build: str | None) -> OpenVcf:
         line = raw.decode("utf-8-sig", errors="replace").rstrip("\r\n")
         if _SOMATIC_MARKS.match(line):
             raise InputError(
-                f"{path}, line {number}: a somatic caller wrote this file. Its sites were chosen for"
-                " having changed, and its genotypes are placeholders or absent. Genotype both"
-                " samples at germline sites instead, by joint calling."
+                f"{path}, line {number}: a somatic caller wrote this file. Its sites were chosen"
+                " for having changed, and its genotypes are placeholders or absent. Genotype"
+                " both samples at germline sites instead, by joint calling."
             )
         if line.startswith("##") or not line:
             meta.append((number, line))

@@ -56,7 +56,7 @@ def convergence(draws: np.ndarray, centered: np.ndarray) -> tuple[float, float]:
 def quantiles(
     values: np.ndarray, low: float, high: float, levels: tuple[float, ...], out: np.ndarray
 ) -> None:
-    """Quantiles of values within [low, high], from a fine histogram, which costs less than a sort."""
+    """Quantiles of values within [low, high], from a fine histogram, to save a sort."""
     counts = np.zeros(_BINS + 1, np.int32)
     scale = _BINS / (high - low)
     for value in values:

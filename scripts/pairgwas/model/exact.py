@@ -1,4 +1,4 @@
-"""The exact engine. SNPs are independent given H, so one Bayes factor each gives every posterior."""
+"""The exact engine. SNPs are independent given H, so their Bayes factors give every posterior."""
 
 import numpy as np
 from scipy.special import expit, logit

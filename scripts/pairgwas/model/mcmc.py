@@ -185,11 +185,11 @@ def _sample(
             chosen, log_r, weights, hierarchy, key, burn_in, thin, trace, posterior_h
         )
         for i in range(n_multi):
-            j = np.int64(chosen[i])
-            _summarize(trace[i], posterior_h[i], bounds[j], scratch[0], summaries[1, start + j])
+            own = np.int64(chosen[i])
+            _summarize(trace[i], posterior_h[i], bounds[own], scratch[0], summaries[1, start + own])
             for chain in range(n_chains if len(kept_draws) else 0):
                 for draw in range(n_draws):
-                    kept_draws[start + j, chain, draw] = trace[i, chain, draw]
+                    kept_draws[start + own, chain, draw] = trace[i, chain, draw]
 
 
 def sample_sets(

@@ -37,7 +37,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Locus:
-    """nodes: the window's SNPs in order, then their ancestors; with p_value where there is a test."""
+    """nodes: the window's SNPs in order, then their ancestors, each with a p_value."""
 
     target: Target
     snps: pd.DataFrame

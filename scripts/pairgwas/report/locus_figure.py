@@ -63,7 +63,7 @@ def _draw_trees(axes: Any, nodes: pd.DataFrame, key: Any) -> None:
 
 
 def _draw_linkage(axes: Any, r_squared: np.ndarray, key: Any) -> None:
-    i, j = np.indices(np.add(r_squared.shape, 1)) - 0.5
+    i, j = np.indices((len(r_squared) + 1,) * 2) - 0.5
     apart = (j - i)[:-1, :-1]
     shown = np.ma.masked_where((apart < 1) | (apart > _LD_REACH), r_squared)
     mesh = axes.pcolormesh((i + j) / 2, i - j, shown, cmap="Blues", vmin=0, vmax=1, rasterized=True)

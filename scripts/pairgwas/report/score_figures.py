@@ -1,4 +1,4 @@
-"""Figures that judge the gene scores: against length, known genes, mutations, and the exact engine."""
+"""Figures that judge the gene scores: by length, known genes, mutations and the exact engine."""
 
 import numpy as np
 from matplotlib.figure import Figure

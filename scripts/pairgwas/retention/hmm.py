@@ -36,7 +36,7 @@ _MOST_ROUNDS, _SETTLED = 15, 0.03
 
 @inlined
 def _moves(rates: np.ndarray, gap: float, new_phase_set: bool) -> tuple[float, float, float]:
-    """The chances of entering a loss, of leaving one, and of a switch. No gap is a new chromosome."""
+    """The chances to enter a loss, to leave one, and to switch. No gap is a new chromosome."""
     if gap <= 0:
         return rates[_SHARE], 1 - rates[_SHARE], 0.5
     switch = 0.5 if new_phase_set else min(rates[_SWITCH] + gap / _BASES_PER_SWITCH, 0.5)

@@ -22,7 +22,7 @@ def sampled_singles(members: pd.DataFrame) -> pd.DataFrame:
 
 
 def snp_table(snps: pd.DataFrame, sampled: pd.DataFrame, priors: Priors) -> pd.DataFrame:
-    """Add the single-marker posteriors: the chains' where they ran, and the exact ones elsewhere."""
+    """Add the single-marker posteriors: the chains' where they ran, and exact ones elsewhere."""
     singles = sampled.reindex(snps.index)
     for model in MODELS:
         name, log_bf = f"{model}_posterior_single", snps[f"{model}_log_bf"]

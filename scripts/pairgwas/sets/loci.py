@@ -6,7 +6,7 @@ import pyranges
 
 
 def gene_loci(transcripts: pd.DataFrame, flank: int) -> pd.DataFrame:
-    """Each union of a symbol's overlapping transcripts, widened by `flank`: gene, chrom, start, end.
+    """Each union of a symbol's overlapping transcripts, plus `flank`: gene, chrom, start, end.
 
     start and end are 1-based and inside the locus; `length` is the gene's, without the flanks.
     """

@@ -1,6 +1,7 @@
 """Simulate what an array calls, given the true haplotypes and losses."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -12,7 +13,7 @@ from pairgwas.store.packing import MISSING
 _FALSE_HETEROZYGOTES = 0.08  # of the homozygotes, at a probe that also binds elsewhere
 
 
-def option(default: float, meaning: str, low: float = 0, high: float = 1) -> float:
+def option(default: float, meaning: str, low: float = 0, high: float = 1) -> Any:
     """A setting that `pairgwas simulate` offers as an option, with its allowed range."""
     return field(default=default, metadata={"help": meaning, "range": (low, high)})
 
@@ -59,12 +60,12 @@ def _call(
         favor, normal_error, tumor_error, false_heterozygotes = probes[snp]
         for patient in range(len(shows)):
             at = 6 * (snp * len(shows) + patient)
-            normal = tumor = np.int64(alleles[snp, patient, 0] + alleles[snp, patient, 1])
+            normal = tumor = (alleles[snp, patient, 0] == 1) + (alleles[snp, patient, 1] == 1)
             tumor_missing = no_calls[0]
             if normal == 1 and kept[snp, patient] >= 0:
                 allele = alleles[snp, patient, kept[snp, patient]]
                 if random_uniform(key, at) < shows[patient] * (favor if allele else 1 / favor):
-                    tumor = 2 * np.int64(allele)
+                    tumor = 2 * (allele == 1)
                 else:
                     tumor_missing += no_calls[2]
             if false_heterozygotes and random_uniform(key, at + 1) < false_heterozygotes:
@@ -83,7 +84,7 @@ def call_genotypes(
     calling: Calling,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(SNPs, patients) ALT copies called in the normals and in the tumors, and each probe's bias."""
+    """(SNPs, patients) ALT copies called in the normals and the tumors, and each probe's bias."""
     n = len(alleles)
     tails = calling.bias_tails
     bias = calling.bias * (random.standard_t(tails, n) if tails else random.standard_normal(n))

@@ -46,7 +46,7 @@ def write_refflat(path: Path, genes: pd.DataFrame) -> None:
 def write_sets(folder: Path, genes: pd.DataFrame, random: np.random.Generator) -> None:
     """Pathways of random genes, and domains that tile the genome."""
     pathways = [
-        random.choice(genes["gene"], min(len(genes), random.integers(5, 40)), replace=False)
+        random.choice(genes["gene"], min(len(genes), int(random.integers(5, 40))), replace=False)
         for _ in range(max(len(genes) // 20, 2))
     ]
     lines = [

@@ -40,7 +40,7 @@ def draw_chromosome(
     positions = _FIRST_POSITION + np.sort(random.choice(span - _FIRST_POSITION, n_snps, False))
     source = np.arange(n_snps)
     for snp in np.flatnonzero(random.random(n_snps) < _SHARE_OF_PROXIES):
-        source[snp] = source[max(snp - random.integers(1, _PROXY_REACH + 1), 0)]
+        source[snp] = source[max(int(snp - random.integers(1, _PROXY_REACH + 1)), 0)]
     ancestral = random.uniform(0.04, 0.96, (n_snps, 1)).repeat(n_populations, axis=1)
     strength = 1 / fst - 1
     drifted = random.beta(ancestral * strength, (1 - ancestral) * strength)

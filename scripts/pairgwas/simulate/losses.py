@@ -30,7 +30,7 @@ def favor_alt(
     odds: float,
     random: np.random.Generator,
 ) -> pd.DataFrame:
-    """Make heterozygotes keep ALT with these odds, at a SNP whose (patients, 2) alleles are given."""
+    """Make heterozygotes keep ALT with these odds, at a SNP with these (patients, 2) alleles."""
     first, second = alleles[losses["patient"].to_numpy(int)].T
     choosing = (losses["start"] <= position) & (position <= losses["end"]) & (first != second)
     keeps_alt = random.random(len(losses)) < odds / (1 + odds)

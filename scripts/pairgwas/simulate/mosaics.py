@@ -87,7 +87,7 @@ def draw_mosaics(
     origin: int = 0,
     origin_alleles: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(SNPs, people, 2) alleles, grown outward from the SNP `origin`, whose alleles may be given."""
+    """(SNPs, people, 2) alleles, grown out from the SNP `origin`, whose alleles may be given."""
     k = reference.alleles.shape[1]
     templates = random.integers(k, size=2 * n_people)
     if origin_alleles is not None:

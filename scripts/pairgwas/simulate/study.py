@@ -48,8 +48,9 @@ def _write_genotypes(
         if vcf:
             phased = phased_codes(block.normals, block.first_haplotype)
             vcf.write(block.sites, np.hstack([phased, block.tumors]))
-        for writer in filter(None, (plink, tcga)):
-            writer.write(block.sites, np.hstack([block.normals, block.tumors]))
+        for writer in (plink, tcga):
+            if writer:
+                writer.write(block.sites, np.hstack([block.normals, block.tumors]))
     if tcga:
         tcga.finish()
     return pd.concat(probes)

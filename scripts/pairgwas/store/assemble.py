@@ -76,7 +76,7 @@ def _piece_rows(piece: Piece, rows: np.ndarray, phase: bool) -> Iterator[tuple[n
 
 def _joined_rows(
     groups: list[Group], sites: list[pd.DataFrame], phase: bool, span: slice
-) -> np.ndarray:
+) -> memoryview:
     width = packing.row_bytes(sum(len(group[0].samples) for group in groups))
     joined = np.zeros((span.stop - span.start, width), np.uint8)
     group_start = 0
@@ -96,7 +96,7 @@ def _joined_rows(
             if target is not joined:
                 joined[own] = target
         group_start += len(samples)
-    return joined
+    return joined.data
 
 
 def _phase_sets(

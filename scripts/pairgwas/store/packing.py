@@ -1,4 +1,4 @@
-"""Calls at two bits each, one row per SNP, four samples to a byte with the first in the low bits."""
+"""Calls at two bits each: a row per SNP, four samples to a byte, the first in the low bits."""
 
 from pathlib import Path
 
@@ -55,7 +55,7 @@ def _unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray, codes: np
 
 
 def unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray | None = None) -> np.ndarray:
-    """The codes of `samples` as (SNPs, samples) uint8, with 0 and 2 exchanged where `flip` holds."""
+    """The codes of `samples` as (SNPs, samples) uint8, with 0 and 2 exchanged where `flip`."""
     codes = np.empty((len(packed), len(samples)), np.uint8)
     flip = np.zeros(len(packed), bool) if flip is None else np.array(flip, bool)
     _unpack(packed, np.array(samples, np.uint64), flip, codes)

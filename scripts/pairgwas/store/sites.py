@@ -1,6 +1,7 @@
 """Describe the sites of any input in one way, and say which cannot be used."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from pairgwas.base.genome import autosome_number
 
-Texts = Sequence[str] | pa.Array
+Texts: TypeAlias = Sequence[str] | pa.Array
 
 _BASES = pa.array(list("ACGT"))
 

@@ -1,0 +1,66 @@
+"""What the benchmarks share: options, a clock, and printing their tables."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from pairgwas.base.config import section
+from pairgwas.base.tables import write_tsv
+from pairgwas.forest.build import ForestSettings
+from pairgwas.inputs.genetic_map import GeneticMap
+from pairgwas.simulate.mosaics import Reference, read_reference
+
+OUT = Path(__file__).parent / "out"
+FOREST_DEFAULTS = ForestSettings.from_config(section("forest"))
+
+
+def panel_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("reference", help="a phased VCF of one chromosome")
+    parser.add_argument("genetic_map")
+    return parser
+
+
+def common_snps_of(options: argparse.Namespace) -> Reference:
+    reference = read_reference(options.reference, GeneticMap([options.genetic_map]))
+    return reference.take((reference.maf >= 0.05).nonzero()[0])
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The shortest of several runs."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def call(*words: object, cwd: Path | None = None) -> str:
+    done = subprocess.run(
+        list(map(str, words)), cwd=cwd, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        sys.exit((done.stdout + done.stderr)[-3000:])
+    return done.stdout
+
+
+def pairgwas(*words: object) -> str:
+    return call(Path(sys.executable).with_name("pairgwas"), *words)
+
+
+def use_one_core() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def show(name: str, table: pd.DataFrame) -> None:
+    """Print a table, and keep it as out/NAME.tsv."""
+    write_tsv(OUT / f"{name}.tsv", table)
+    print(f"\n{name}\n{table.to_string(index=False, float_format=lambda value: f'{value:.4g}')}")

@@ -1,0 +1,3 @@
+# One machine: pairgwas run --profile local --configfile config.yaml
+cores: all
+rerun-incomplete: true

@@ -1,0 +1,147 @@
+"""Whole runs on the public cohorts, whose truth is known."""
+
+import gzip
+import shutil
+
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from support.browser import column, opened
+from support.studies import read, run
+
+needs_beagle = pytest.mark.skipif(not shutil.which("beagle"), reason="needs beagle on the PATH")
+
+
+def five_lines(data, name, genotypes):
+    return {
+        "name": name,
+        "build": "hg19",
+        "genotypes": genotypes,
+        "pairs": str(data / "cohorts" / name / "pairs.tsv"),
+        "refflat": str(data / "annotation/refFlat.hg19.2019-07.txt.gz"),
+    }
+
+
+def planted_config(data):
+    return five_lines(data, "planted", {"vcf": str(data / "cohorts/planted/cohort.vcf.gz")})
+
+
+@pytest.fixture(scope="module")
+def planted(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planted")
+    sets = {
+        "pathways": str(data / "annotation/wikipathways_20201010.symbols.gmt.gz"),
+        "domains": str(data / "annotation/tads_HMEC.hg19.bed.gz"),
+    }
+    benchmark = {"genes": str(data / "cancer/gdc_BRCA_gene_counts.tsv.gz")}
+    impact = {"mutations": str(data / "cancer/gdc_BRCA_masked.hg38.maf.gz")}
+    run(folder, planted_config(data) | {"sets": sets, "benchmark": benchmark, "impact": impact})
+    return folder / "results/planted"
+
+
+def test_kremen1_and_its_domain_rank_first(planted):
+    genes = read(planted / "genes.tsv")
+    assert genes.gene[0] == "KREMEN1"
+    assert genes.q_value[0] < 0.05
+    assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
+    assert read(planted / "private/patients.tsv").kept.all()
+
+
+def test_each_auc_follows_from_the_tables(planted):
+    by_symbol, listed = (
+        read(planted / "genes.tsv").groupby("gene"),
+        read(planted / "benchmark/listed_genes.tsv"),
+    )
+    for row in read(planted / "benchmark/auc.tsv").itertuples():
+        scores = (
+            -by_symbol[row.score].min()
+            if row.score in ("p_value", "loh_p")
+            else by_symbol[row.score].max()
+        )
+        assert row.auc == pytest.approx(
+            roc_auc_score(scores.index.isin(listed.gene), scores), abs=1e-6
+        )
+
+
+def test_the_report_works_offline_and_its_table_sorts_and_searches(planted):
+    genes = read(planted / "genes.tsv")
+    with opened(planted / "report.html") as page:
+        assert page.inner_text("#answer") == "1 gene is significant"
+        assert "phase: beagle" in page.inner_text("main")
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        assert column(page, "gene") == genes.gene[:20].tolist()
+        heading = page.locator("#gene-table th", has_text="n_snps").locator("button")
+        for expected in (genes.n_snps.nsmallest(20), genes.n_snps.nlargest(20)):
+            heading.click()
+            assert list(map(int, column(page, "n_snps"))) == expected.tolist()
+        page.fill("#search", "phf21")
+        assert column(page, "gene") == ["PHF21B"]
+
+
+def test_the_mixed_cohorts_faults_and_ancestries(data, tmp_path):
+    folder = data / "cohorts/mixed"
+    config = five_lines(data, "mixed", {"plink": str(folder / "cohort")})
+    config["ancestry"] = {"labels": str(folder / "labels.tsv"), "keep": "white"}
+    run(tmp_path, config, "results/mixed/genes.tsv")
+    patients = read(tmp_path / "results/mixed/private/patients.tsv").set_index("patient")
+    faults = {
+        "HG00110": "not the same person",
+        "NA11831": "not the same person",
+        "HG00128": "reversed pair",
+        "HG00421": "genotypes contradict the ancestry label",
+    }
+    copies = ["HG00171", "HG00173"]
+    assert patients.reason[list(faults)].to_dict() == faults
+    assert sorted(patients.reason[copies].fillna("")) == ["", "duplicate"]
+    continents = read(folder / "true_populations.tsv").set_index("sample").super_pop
+    kept = patients.kept.drop([*faults, *copies]).groupby(continents).agg(["sum", "size", "mean"])
+    print(kept)
+    assert kept["mean"]["EUR"] >= 0.97
+    assert kept["sum"]["AFR"] == kept["sum"]["EAS"] == 0
+    assert read(tmp_path / "results/mixed/genes.tsv").q_value.min() >= 0.05
+
+
+def test_a_stratified_case_control_study(data, tmp_path):
+    people = read(data / "genotypes/for_exercise.samples.tsv").rename(columns={"cc": "status"})
+    people.to_csv(tmp_path / "status.csv", index=False)
+    genotypes = {"plink": str(data / "genotypes/for_exercise")}
+    run(tmp_path, {"name": "cc", "genotypes": genotypes, "phenotype": "status.csv", "shards": 2})
+    results = tmp_path / "results/cc"
+    assert read(results / "private/patients.tsv").kept.sum() == 1000
+    hits = read(results / "fltm/nodes.tsv.gz").query("significant").set_index("node")
+    best = hits.loc["rs870041"]
+    assert (f"{best.p_value:.1e}", best.df) == ("3.6e-08", 4)
+    assert (hits.pos - best.pos).abs().max() <= 500_000
+    assert read(results / "fltm/hits.tsv").snps[0] == "rs870041"
+    with opened(results / "report.html") as page:
+        assert page.inner_text("#answer").endswith("significant")
+        assert "rs870041" in page.inner_text("main")
+
+
+@needs_beagle
+def test_the_real_phaser_on_a_small_region(data, tmp_path):
+    with gzip.open(data / "cohorts/planted/cohort.vcf.gz", "rt") as file:
+        near = [
+            line
+            for line in file
+            if line[0] == "#"
+            or (line[:2] == "22" and abs(int(line.split("\t", 2)[1]) - 29.5e6) < 7e5)
+        ]
+    (tmp_path / "near.vcf").write_text("".join(near))
+    phasing = {"phase": "beagle", "genetic_map": str(data / "genotypes/chr22.b37.gmap.gz")}
+    config = planted_config(data) | phasing | {"genotypes": {"vcf": "near.vcf"}, "shards": 1}
+    run(tmp_path, config | {"ancestry": {"keep": "all"}}, "results/planted/genes.tsv")
+    best = read(tmp_path / "results/planted/genes.tsv").iloc[0]
+    assert (best.gene, best.lead_snp) == ("KREMEN1", "rs134688")
+    assert best.retention_p < min(1e-8, best.loh_p)
+
+
+@pytest.mark.slow
+@needs_beagle
+def test_both_planted_genes_are_found_with_real_phasing(data, tmp_path):
+    maps = [str(data / f"genotypes/chr{chrom}.b37.gmap.gz") for chrom in (21, 22)]
+    config = planted_config(data) | {"phase": "beagle", "genetic_map": maps}
+    run(tmp_path, config, "results/planted/genes.tsv")
+    top = read(tmp_path / "results/planted/genes.tsv").head(3).set_index("gene")
+    print(top[["p_value", "q_value", "loh_p", "retention_p"]])
+    assert (top.retention_p[["KREMEN1", "PHF21B"]] < 1e-3).all()

@@ -1,0 +1,184 @@
+"""One small simulated study, run once, and then changed in one way at a time."""
+
+import hashlib
+import os
+import re
+import shutil
+import stat
+
+import pytest
+from xopen import xopen
+
+from support.studies import (
+    assert_same_tables,
+    copy_workflow,
+    planned_rules,
+    read,
+    run,
+    simulate,
+    with_everything,
+)
+
+READ_GENOTYPES = {"convert_genotypes", "assemble_store", "check_pairs", "select_ancestry"}
+READ_GENOTYPES |= {"filter_snps", "map_sets", "grow_forest", "scan_tumors", "measure_loci"}
+AFTER_BENCHMARK = {"benchmark_genes", "draw_results", "write_report", "all"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small") / "study"
+    config = with_everything(simulate(folder)) | {"shards": 1}
+    run(folder, config, preexec_fn=lambda: os.umask(0o022))
+    return folder, config
+
+
+@pytest.fixture
+def study(finished):
+    """The finished study. Files that a test replaces are put back, with their times."""
+    folder, config = finished
+    saved = {
+        path: (path.read_bytes(), path.stat()) for path in folder.glob("*.*") if path.is_file()
+    }
+    yield folder, config
+    for path, (content, status) in saved.items():
+        path.write_bytes(content)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def test_the_planted_gene_ranks_first_and_everything_is_accounted_for(study):
+    folder, results = study[0], study[0] / "results/simulated"
+    [planted] = read(folder / "truth/planted.tsv").itertuples()
+    genes, snps = read(results / "genes.tsv"), read(results / "snps.tsv.gz")
+    assert genes.gene[0] == planted.gene
+    assert genes.q_value[0] < 0.05
+    assert genes.p_value.is_monotonic_increasing
+    lead = snps.set_index("snp").loc[planted.snp]
+    favors_effect = lead.effect_allele == planted.favored_allele
+    assert (lead.loh_R > 1) == (lead.retention_odds > 1) == (lead.n12 > lead.n10) == favors_effect
+    assert planted.snp in read(results / "fltm/regions.tsv.gz").snps[0].split(",")
+    assert planted.gene in read(results / "sets/domains.tsv").genes[0].split(",")
+
+    listed = [*snps.snp, *read(results / "excluded_snps.tsv.gz").snp]
+    assert sorted(listed) == sorted(read(folder / "truth/probes.tsv.gz").snp)
+    patients = read(results / "private/patients.tsv")
+    assert patients.patient.equals(read(folder / "pairs.tsv").patient)
+    assert patients.kept.equals(patients.reason.isna())
+    remaining = read(results / "filters.tsv").groupby("unit").remaining.last()
+    assert remaining.to_dict() == {"SNPs": len(snps), "patients": patients.kept.sum()}
+    assert read(results / "segments.tsv.gz").filter(like="_distance").max(axis=None) < 0.03
+
+    nodes = read(results / "fltm/nodes.tsv.gz")
+    assert nodes.node[nodes.layer == 0].tolist() == snps.snp.tolist()
+    values = read(results / "private/latent_values.tsv.gz")
+    assert values.node.tolist() == nodes.node[nodes.layer > 0].tolist()
+    assert values.columns[1:].tolist() == patients.patient[patients.kept].tolist()
+    assert set(read(results / "fltm/probabilities.tsv.gz").node) == set(nodes.node)
+
+
+def test_shards_and_threads_change_no_table(study, tmp_path):
+    folder, config = study
+    shutil.copytree(
+        folder, tmp_path / "again", ignore=shutil.ignore_patterns("results", ".snakemake")
+    )
+    rules = re.findall(r"rule=(\w+)", "".join(p.read_text() for p in folder.rglob("logs/*.log")))
+    threads = [f"{rule}=2" for rule in set(rules)]
+    run(tmp_path / "again", config | {"shards": 4}, "--set-threads", *threads)
+    assert_same_tables(tmp_path / "again/results/simulated", folder / "results/simulated")
+
+
+def test_what_describes_a_person_stays_private(study):
+    results = study[0] / "results/simulated"
+    for path in results.rglob("*"):
+        if "private" in path.relative_to(results).parts:
+            assert not path.stat().st_mode & stat.S_IRWXO, path
+        elif path.is_file() and path.suffix not in (".png", ".pdf"):
+            with xopen(path, threads=0) as file:
+                text = re.sub(r"base64,[^\"]*", "", file.read())
+            assert not re.search(r"P\d{5}|cohort\.vcf", text), path
+    assert not [p for p in study[0].glob("results/**/*.log") if "private" not in p.parts]
+    for log in study[0].glob(".snakemake/log/*"):
+        assert not re.search(r"\s[01][/|][01]\s+[01][/|][01]", log.read_text())
+
+
+def test_peaks_are_within_the_stated_resources(study):
+    logs = list(study[0].glob("results/simulated/private/logs/*.log"))
+    assert len(logs) > 20
+    for log in logs:
+        usage = dict(re.findall(r"(\w+)=([\d.]+)", log.read_text().splitlines()[-1]))
+        assert int(usage["peak_mb"]) < int(usage["mem_mb"]), log
+    assert "TBD" not in run(*study, "--forceall", "--dry-run")
+
+
+def test_a_second_run_does_nothing(study):
+    assert planned_rules(*study) == []
+
+
+def test_a_new_prior_reads_no_genotypes(study):
+    folder, config = study
+    rerun = set(planned_rules(folder, config | {"priors": {"b_beta": 9}}))
+    assert {"sample_segments", "rank_genes", "rank_trees", "write_report"} <= rerun
+    assert not rerun & READ_GENOTYPES
+
+
+def test_a_new_benchmark_list_reruns_no_mcmc(study):
+    folder, config = study
+    (folder / "other_list").write_text("SIM1G1\n")
+    changed = config | {"benchmark": {"genes": "other_list"}}
+    assert set(planned_rules(folder, changed)) == AFTER_BENCHMARK
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "spared"),
+    [
+        ("cohort.vcf.gz", READ_GENOTYPES | {"sample_segments"}, {"read_genes"}),
+        ("pairs.tsv", {"check_pairs", "grow_forest", "rank_genes"}, {"convert_genotypes"}),
+        ("refFlat.txt", {"map_sets", "sample_segments"}, {"fit_snps", "grow_forest"}),
+        ("simulated_gene_counts.tsv", AFTER_BENCHMARK, {"rank_genes"}),
+    ],
+)
+def test_an_input_replaced_by_an_older_file_reruns_what_depends_on_it(
+    study, name, expected, spared
+):
+    with open(study[0] / name, "ab") as file:
+        file.write(b"\n")
+    os.utime(study[0] / name, (1e9, 1e9))
+    rerun = set(planned_rules(*study))
+    assert expected | {"write_report"} <= rerun
+    assert not rerun & spared
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        (None, set()),
+        ("scripts/pairgwas/report/genome_figures.py", {"draw_results", "write_report", "all"}),
+        ("resources/report/page.css", {"write_report", "all"}),
+    ],
+)
+def test_an_edit_to_a_plot_reconverts_nothing(study, tmp_path, edited, expected):
+    workflow = copy_workflow(tmp_path / "workflow")
+    if edited:
+        with open(workflow / edited, "a") as file:
+            file.write("\n")
+    assert set(planned_rules(*study, workflow=workflow)) == expected
+
+
+def test_an_edit_to_a_kernel_reruns_the_rules_that_import_it(study, tmp_path):
+    workflow = copy_workflow(tmp_path / "workflow")
+    with open(workflow / "scripts/pairgwas/model/proposals.py", "a") as file:
+        file.write("\n")
+    rerun = set(planned_rules(*study, workflow=workflow))
+    assert "sample_segments" in rerun
+    assert not rerun & (READ_GENOTYPES | {"fit_snps"})
+
+
+def test_snakemakes_own_report_has_the_captions(study, tmp_path):
+    run(*study, "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "calibrated p-value" in page
+    assert "manhattan.png" in page
+
+
+def test_the_report_records_the_annotation(study):
+    digest = hashlib.sha256((study[0] / "refFlat.txt").read_bytes()).hexdigest()
+    assert digest in (study[0] / "results/simulated/report.html").read_text()

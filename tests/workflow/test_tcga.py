@@ -1,0 +1,98 @@
+"""One simulated cohort as VCF, as PLINK and as a TCGA download, all studied in one folder."""
+
+import gzip
+import os
+import re
+import shutil
+
+import pytest
+import yaml
+
+from support.studies import ROOT, planned_rules, read, run, simulate
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tcga") / "study"
+    formats = ["--format", "tcga", "--format", "vcf", "--format", "plink"]
+    simulate(folder, *formats, "--build", "hg38")
+    return folder
+
+
+def config_for(folder, form):
+    config = yaml.safe_load((folder / "config.yaml").read_text()) | {"name": form, "shards": 1}
+    if form == "tcga":
+        return config | {"genotypes": config["genotypes"] | {"batches": 3}}
+    genotypes = {"vcf": "cohort.vcf.gz"} if form == "vcf" else {"plink": "cohort"}
+    tables = {"pairs": "pairs.tsv", "ancestry": {"labels": "labels.tsv"}}
+    return config | {"genotypes": genotypes, **tables}
+
+
+def test_three_forms_give_the_same_tables_and_one_new_file_reruns_one_batch(folder):
+    texts = []
+    for form in ("vcf", "plink", "tcga"):
+        output = run(folder, config_for(folder, form), f"results/{form}/snps.tsv.gz")
+        texts.append(
+            [(folder / "results" / form / n).read_bytes() for n in ("genes.tsv", "snps.tsv.gz")]
+        )
+    assert texts[0] == texts[1] == texts[2]
+    assert len(re.findall(r"converted (\d+) of this batch's \1 ", output)) == 3
+
+    file = next(folder.glob("tcga/birdseed/*/*.txt"))
+    file.write_text(file.read_text().replace("\t0\t", "\t1\t", 1))
+    os.utime(file, (1e9, 1e9))
+    rerun = planned_rules(folder, config_for(folder, "tcga"), "results/tcga/genes.tsv")
+    assert rerun.count("convert_genotypes") == 1
+    assert {"assemble_store", "filter_snps", "rank_genes"} <= set(rerun)
+
+
+def test_check_lists_pairs_missing_files_and_the_wrong_build(folder, tmp_path):
+    shutil.copytree(folder / "tcga", tmp_path / "tcga")
+    shutil.copy(folder / "refFlat.txt", tmp_path)
+    config = config_for(folder, "tcga")
+    assert "pairs: 120 kept, 0 dropped" in run(tmp_path, config, "check")
+    lost = next(tmp_path.glob("tcga/birdseed/*/*.txt"))
+    lost.unlink()
+    output = run(tmp_path, config | {"build": "hg19"}, "check", fails=True)
+    assert "pairs: 119 kept, 1 dropped" in output
+    assert f"missing from the genotypes: {lost.name.partition('.')[0]}" in output
+    assert re.search("annot.csv: this file is on hg38 .*build: hg19", output)
+    assert not (tmp_path / "results/tcga/private/work").exists()
+
+
+def test_the_papers_config_runs_offline_after_the_download_target(tmp_path, server):
+    source, folder = tmp_path / "source", tmp_path / "study"
+    simulate(source, "--format", "tcga", "--no-calls", 0.01)
+    refflat = "/hg19/database/refFlat.txt.gz"
+    server.projects["TCGA-BRCA"] = {"a-1": (source / "simulated_mutations.maf.gz").read_bytes()}
+    config = yaml.safe_load((ROOT / "config/tcga_brca_paper.yaml").read_text())
+    config |= {"downloads": {"ucsc": server.url, "gdc": server.url, "retries": 0}, "shards": 1}
+    config["genotypes"]["batches"] = 1
+    output = run(folder, config, "download", fails=True)
+    assert (
+        f"get {server.url}{refflat} and put it at {folder}/downloads/hg19/refFlat.txt.gz" in output
+    )
+    server.files[refflat] = gzip.compress((source / "refFlat.txt").read_bytes())
+    run(folder, config, "download")
+
+    (source / "tcga").rename(folder / "brca")
+    (folder / "brca/GenomeWideSNP_6.na35.annot.csv").rename(
+        folder / "GenomeWideSNP_6.na35.annot.csv"
+    )
+    (source / "simulated_gene_counts.tsv").rename(folder / "brca/cosmic.csv")
+    server.requests.clear()
+    run(folder, config, "--forceall")
+    assert server.requests == []
+
+    results = folder / "results/tcga_brca_paper"
+    genes, snps = read(results / "genes.tsv"), read(results / "snps.tsv.gz")
+    assert snps.hwe_p.min() >= 0.05
+    assert snps.filter(regex=r"^n\d\d$").sum(axis=1).nunique() == 1
+    per_gene, per_segment, single, multi = (
+        read(results / f"paper/table{n}.tsv") for n in range(2, 6)
+    )
+    assert per_gene.loc[0, ["n", "max"]].tolist() == [len(genes), genes.n_snps.max()]
+    assert per_segment.loc[0, ["n", "min"]].tolist() == [genes.n_segments.sum(), 2]
+    assert single.published_single[0] == pytest.approx(genes.published_single.max(), abs=1e-3)
+    assert multi.published_multi[0] == pytest.approx(genes.published_multi.max(), abs=1e-3)
+    assert read(results / "impact/counts.tsv")["count"].sum() > 0
