@@ -22,7 +22,7 @@ include: "rules/wiring.smk"
 include: "rules/downloads.smk"
 
 
-if not ONLY_DOWNLOADING:
+if FILES:
 
     include: "rules/inputs.smk"
     include: "rules/cohort.smk"

@@ -33,9 +33,14 @@ def fit(counts: np.ndarray, model: str, truth: float, random: np.random.Generato
         np.full(REPLICATES, SNPS),
         keys[0],
         keys[1, :REPLICATES],
+        keep_draws=True,
     )
     guarded = calibrated_p(*guard_against_errors(counts, fits["lrt"].to_numpy()), tau=0)
-    estimates = (fits["R"], sampled.single["R_median"], sampled.multi["R_median"])
+    estimates = (
+        fits["R"],
+        sampled.single["R_median"],
+        np.exp(np.median(sampled.log_r, axis=(1, 2))),
+    )
     return pd.DataFrame(
         {
             "snp": np.arange(len(counts)) % SNPS,

@@ -103,7 +103,7 @@ properties:
     <<: *section
     default: {}
     properties:
-      chains: {type: integer, minimum: 2, maximum: 16, default: 3}
+      chains: {type: integer, minimum: 2, maximum: 4, default: 3}
       draws: {type: integer, minimum: 20, default: 600}
       burn_in: {type: integer, minimum: 0, default: 40}
       thin: {<<: *count, default: 1}

@@ -9,22 +9,26 @@ from pairgwas.inputs.discovery import as_sources, fingerprint, genotype_kind, in
 from pairgwas.retention.programs import require_phase
 
 STARTED = time.time()
-TARGETS = set(workflow.dag_settings.targets) if workflow.dag_settings else set()
-# Downloads must work before the genotypes are in place, and on a machine that never has them.
-ONLY_DOWNLOADING = TARGETS == {"download"}
 
+
+def refuse(error):
+    raise WorkflowError(str(error)) from None
+
+
+if not config:
+    refuse("No config was given. Write one with `pairgwas init`, and pass it with --configfile.")
 try:
-    if not config:
-        raise InputError(
-            "No config was given. Write one with `pairgwas init`, and pass it with"
-            " --configfile config.yaml."
-        )
     config = complete(config)
-    FILES = {} if ONLY_DOWNLOADING else study_files(config)
-    if workflow.is_main_process and not ONLY_DOWNLOADING:
+except InputError as error:
+    refuse(error)
+try:
+    FILES = study_files(config)
+    if workflow.is_main_process:
         require_phase(config["phase"], FILES["genotypes"])
 except InputError as error:
-    raise WorkflowError(str(error)) from None
+    # Downloads must work before the other files are in place. Snakemake parses this file before it
+    # tells its targets, so only the command line knows.
+    FILES = {} if "download" in sys.argv else refuse(error)
 
 RESULTS = Path("results", config["name"])
 PRIVATE = RESULTS / "private"

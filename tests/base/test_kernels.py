@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from pairgwas.base.code_hash import library_imports
-from pairgwas.base.fast_math import fast_exp, fast_log, random_uniform, stream_key
+from pairgwas.base.fast_math import fast_exp, fast_log, random_uniform, rough_log, stream_key
 from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
 
@@ -20,6 +20,14 @@ def test_fast_log_and_exp_are_as_close_as_stated():
     x = np.concatenate([np.random.default_rng(1).uniform(-700, 700, 5000), np.linspace(-1, 1, 999)])
     assert [fast_exp(v) for v in x] == pytest.approx(np.exp(x), rel=1e-12, abs=0)
     assert [fast_log(v) for v in np.exp(x)] == pytest.approx(x, abs=1e-12, rel=0)
+
+
+def test_rough_log_knows_its_own_slope():
+    x = np.geomspace(1e-10, 1, 2001)
+    values, slopes = np.transpose([rough_log(v) for v in x])
+    assert values == pytest.approx(np.log(x), abs=0.01)
+    rises = [rough_log(v * (1 + 1e-6))[0] - rough_log(v * (1 - 1e-6))[0] for v in x]
+    assert slopes == pytest.approx(rises / (2e-6 * x), rel=1e-5)
 
 
 def test_random_streams_are_uniform_and_unrelated():

@@ -59,7 +59,7 @@ def test_segments_are_the_fewest_even_cuts(length):
 
 def test_thinning_matches_a_plain_greedy_choice(tmp_path):
     simulate(tmp_path / "s", "--chromosomes", 1, "--no-calls", 0.03, "--spacing", 2000)
-    store, normals = build_store(tmp_path, vcf=[tmp_path / "s/cohort.vcf.gz"]), np.arange(120)
+    store, normals = build_store(tmp_path, vcf=[tmp_path / "s/cohort.vcf.gz"]), np.arange(240)
     calls = pd.DataFrame(store.calls(1, np.arange(2400), normals).T).replace(3, np.nan)
     snps = store.sites(1).assign(chrom=1, row=range(2400), maf=0.5 - (calls.mean() / 2 - 0.5).abs())
     loci = gene_loci(read_refflat(str(tmp_path / "s/refFlat.txt"), "hg19"), 1000)

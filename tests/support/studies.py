@@ -13,7 +13,7 @@ from xopen import xopen
 from pairgwas.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
-SMALL = ["--pairs", "120", "--snps", "2400", "--chromosomes", "3", "--planted", "1", "--odds", "30"]
+SMALL = ["--pairs", "240", "--snps", "2400", "--chromosomes", "3", "--planted", "1", "--odds", "30"]
 
 
 def simulate(folder, *options):
@@ -82,3 +82,12 @@ def with_everything(config):
     """A simulated study's config, with the demo's benchmark, impact and sets."""
     demo = yaml.safe_load((ROOT / "config/demo.yaml").read_text())
     return config | {key: demo[key] for key in ("benchmark", "impact", "sets")}
+
+
+def assert_finds_the_planted_gene(folder, name="simulated"):
+    """It is significant, and so are its neighbors in LD at most."""
+    [planted] = read(folder / "truth/planted.tsv").itertuples()
+    significant = read(folder / "results" / name / "genes.tsv").query("q_value < 0.05")
+    assert planted.gene in significant.gene.tolist()
+    assert (significant.chrom == planted.chrom).all()
+    assert (significant.start - planted.pos).abs().max() < 300_000

@@ -1,6 +1,7 @@
 """Faults reach the terminal as messages, and leave no result behind."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -35,6 +36,8 @@ def test_no_config_says_what_to_do(tmp_path):
 
 def test_faults_of_the_config_stop_the_run_before_any_job(tmp_path, config):
     write(tmp_path / "s/plain.vcf", vcf_text("NT", ["1 5 . A C . GT 0/1 0/1"]))
+    for program in ("bash", "which"):
+        (tmp_path / program).symlink_to(shutil.which(program))
     no_programs = {"env": os.environ | {"PATH": str(tmp_path)}}
     for change, cause, options in [
         ({"qc": {"maff": 1}}, "unknown key qc.maff", {}),
@@ -60,8 +63,8 @@ def test_a_truncated_vcf_is_named_last_on_the_terminal(tmp_path, config):
 
 def test_nothing_left_gives_the_count_at_each_filter(tmp_path, config):
     output = refused(tmp_path, config | {"pair_checks": {"missing": 0}}, GENES)
-    assert "No patient of 120 is left. Dropped: too many missing calls: 120" in output
-    output = refused(tmp_path, config | {"qc": {"maf": 0.5, "hwe_p": 1}}, GENES)
+    assert "No patient of 240 is left. Dropped: too many missing calls: 240" in output
+    output = refused(tmp_path, config | {"qc": {"maf": 0.5, "hwe_p": 1, "missing_pairs": 0}}, GENES)
     assert "No SNP passed" in output
     assert "SNPs in the input: 2,400" in output
     write(tmp_path / "s/refFlat.txt", "A\tid\tchr9\t+\t1\t9\t1\t9\t1\t1,\t9,\n")

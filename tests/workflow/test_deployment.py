@@ -14,10 +14,10 @@ from pairgwas.cli import main
 from support.studies import (
     ROOT,
     SMALL,
+    assert_finds_the_planted_gene,
     assert_same_tables,
     command,
     planned_rules,
-    read,
     run,
     simulate,
 )
@@ -31,12 +31,6 @@ def call(*words, **options):
     )
     assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
     return done.stdout + done.stderr
-
-
-def assert_finds_the_planted_gene(folder, name="simulated"):
-    best = read(folder / "results" / name / "genes.tsv").iloc[0]
-    assert best.gene == read(folder / "truth/planted.tsv").gene[0]
-    assert best.q_value < 0.05
 
 
 def test_the_demo_on_slurm_equals_the_local_run(tmp_path):

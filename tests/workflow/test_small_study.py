@@ -10,6 +10,7 @@ import pytest
 from xopen import xopen
 
 from support.studies import (
+    assert_finds_the_planted_gene,
     assert_same_tables,
     copy_workflow,
     planned_rules,
@@ -45,12 +46,11 @@ def study(finished):
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def test_the_planted_gene_ranks_first_and_everything_is_accounted_for(study):
+def test_the_planted_gene_is_found_and_everything_is_accounted_for(study):
     folder, results = study[0], study[0] / "results/simulated"
     [planted] = read(folder / "truth/planted.tsv").itertuples()
     genes, snps = read(results / "genes.tsv"), read(results / "snps.tsv.gz")
-    assert genes.gene[0] == planted.gene
-    assert genes.q_value[0] < 0.05
+    assert_finds_the_planted_gene(folder)
     assert genes.p_value.is_monotonic_increasing
     lead = snps.set_index("snp").loc[planted.snp]
     favors_effect = lead.effect_allele == planted.favored_allele

@@ -50,11 +50,11 @@ def test_check_lists_pairs_missing_files_and_the_wrong_build(folder, tmp_path):
     shutil.copytree(folder / "tcga", tmp_path / "tcga")
     shutil.copy(folder / "refFlat.txt", tmp_path)
     config = config_for(folder, "tcga")
-    assert "pairs: 120 kept, 0 dropped" in run(tmp_path, config, "check")
+    assert "pairs: 240 kept, 0 dropped" in run(tmp_path, config, "check")
     lost = next(tmp_path.glob("tcga/birdseed/*/*.txt"))
     lost.unlink()
     output = run(tmp_path, config | {"build": "hg19"}, "check", fails=True)
-    assert "pairs: 119 kept, 1 dropped" in output
+    assert "pairs: 239 kept, 1 dropped" in output
     assert f"missing from the genotypes: {lost.name.partition('.')[0]}" in output
     assert re.search("annot.csv: this file is on hg38 .*build: hg19", output)
     assert not (tmp_path / "results/tcga/private/work").exists()

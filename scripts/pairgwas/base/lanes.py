@@ -1,82 +1,92 @@
-"""A vector of LANES floats as a numba type, for loops too short for the compiler to vectorize.
-
-`load(array, i)` reads vector number i of a C-contiguous float64 array, whatever its shape.
-"""
+"""A short vector of floats as a numba type, for loops that the compiler cannot vectorize itself."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 12
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+class _Lanes(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Lanes({width})")
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-_LANES = _LanesType()
-
-
-@register_model(_LanesType)
+@register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(ir.DoubleType(), lanes.width))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    start = builder.gep(data, [builder.mul(args[1], args[1].type(LANES))])
-    return builder.bitcast(start, _VECTOR.as_pointer())
+def lane_access(width: int, stride: int) -> tuple[Callable, Callable, Callable]:
+    """load(array, i), store(array, i, lanes) and splat(number), for vectors of `width` floats.
+
+    Vector i starts at element i * stride of a C-contiguous float64 array, whatever its shape.
+    Bounds are not checked.
+    """
+    lanes, vector = _Lanes(width), ir.VectorType(ir.DoubleType(), width)
+
+    def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        start = builder.gep(data, [builder.mul(args[1], args[1].type(stride))])
+        return builder.bitcast(start, vector.as_pointer())
+
+    @intrinsic
+    def load(typing_context: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(address(context, builder, signature, args), align=8, typ=vector)
+
+        return lanes(array, types.intp), generate
+
+    @intrinsic
+    def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            builder.store(args[2], address(context, builder, signature, args), align=8)
+            return context.get_dummy_value()
+
+        return types.void(array, types.intp, lanes), generate
+
+    @intrinsic
+    def splat(typing_context: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = builder.insert_element(vector(ir.Undefined), args[0], ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), width)(None))
+
+        return lanes(types.float64), generate
+
+    return load, store, splat
 
 
 @intrinsic
-def load(typing_context: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8, typ=_VECTOR)
-
-    return _LANES(array, types.intp), generate
-
-
-@intrinsic
-def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, _LANES), generate
-
-
-@intrinsic
-def splat(typing_context: Any, value: Any) -> Any:
-    """One number in every lane."""
+def if_less(typing_context: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane, `then` if left < right, and else `otherwise`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.select(builder.fcmp_ordered("<", args[0], args[1]), args[2], args[3])
 
-    return _LANES(types.float64), generate
+    return left(left, left, left, left), generate
 
 
 def _define(operation: Any, instruction: str) -> None:
     @intrinsic
     def apply(typing_context: Any, left: Any, right: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda context, builder, _, args: getattr(
-            builder, instruction
-        )(*args)
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args)
+
+        return left(left, left), generate
 
     def call(left: Any, right: Any) -> Any:
         return apply(left, right)
 
     @overload(operation, jit_options={"forceinline": True})
     def on_lanes(left: Any, right: Any) -> Any:
-        return call if left == right == _LANES else None
+        return call if isinstance(left, _Lanes) and left == right else None
 
 
 _define(operator.add, "fadd")
+_define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")

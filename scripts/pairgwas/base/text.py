@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from isal.igzip_lib import IsalError
 from xopen import xopen
@@ -16,7 +16,7 @@ MAX_TABLE_LINE = 4 << 20
 # 600 bytes per sample at the store's limit; a rich VCF of 20,000 pairs needs about 4 MB.
 MAX_GENOTYPE_LINE = 64 << 20
 
-_DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, IsalError)
+_DAMAGE: Any = (OSError, EOFError, zlib.error, IsalError)
 
 
 def _place(line: int) -> str:

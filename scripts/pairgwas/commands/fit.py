@@ -66,6 +66,7 @@ def _sampled(
     single = sampled.single.rename(columns={"posterior": "posterior_single"})
     return {
         **{name: column.to_numpy() for name, column in single.items()},
+        **{name: sampled.multi[name].to_numpy() for name in ("rhat", "ess")},
         "posterior_multi": sampled.multi["posterior"].to_numpy(),
         "posterior_set": np.repeat(sampled.sets["posterior"].to_numpy(), sizes),
     }

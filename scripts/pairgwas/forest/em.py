@@ -9,7 +9,10 @@ import numpy as np
 
 from pairgwas.base.fast_math import fast_log, random_uniform
 from pairgwas.base.jit import kernel, vector_kernel
-from pairgwas.base.lanes import LANES, load, splat, store
+from pairgwas.base.lanes import lane_access
+
+LANES = 12
+load, store, splat = lane_access(LANES, stride=LANES)
 
 MOST_ITERATIONS = 1000
 LEAST_GAIN_PER_PERSON = 1e-7

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from pairgwas.base.fast_math import fast_exp, fast_log, random_bits
-from pairgwas.base.jit import inlined, kernel, vector_kernel
+from pairgwas.base.fast_math import fast_exp, fast_log, random_bits, rough_log
+from pairgwas.base.jit import kernel, vector_kernel
+from pairgwas.model.chains import fill_uniforms
 from pairgwas.model.grid import BEND_A, BEND_M, CENTER, LOG_DENSITY, LOGIT_A, LOGIT_M
 from pairgwas.model.likelihood import Risk, Statistics
 
@@ -32,7 +33,7 @@ def _spread(variance: float, logit: float) -> Spread:
     return (2 * p - 1) * (variance / 2 + variance**2 / 12) + left - right, left, right
 
 
-@kernel
+@vector_kernel
 def place_proposals(
     grid: np.ndarray,
     first: int,
@@ -71,34 +72,29 @@ def place_proposals(
             mean_m += share * nodes[i, 2]
 
     density, center_a, center_m = scratch[0], scratch[1], scratch[2]
-    uniform_a, uniform_m = scratch[3], scratch[4]
-    length = len(log_r) // n_chains
+    for node in range(n_nodes + 2):
+        nodes[node, 0] /= n_slots * step
+    # Each draw picks a node, and moves from it by the difference of two uniform numbers.
+    places = scratch[3].view(np.uint64)
+    for draw in range(len(log_r)):
+        bits = random_bits(key, draw)
+        slot = (bits >> np.uint64(32)) * np.uint64(np.uint32(n_slots)) >> np.uint64(32)
+        jitter = _LOW_16 + (bits & _LOW_16) - (bits >> np.uint64(16) & _LOW_16)
+        places[draw] = slot << np.uint64(32) | jitter
     for chain in range(n_chains):
-        start = int((0.02 + 0.96 * chain / (n_chains - 1)) * n_slots)
-        for draw in range(np.uint64(chain * length), np.uint64((chain + 1) * length)):
-            bits = random_bits(key, 2 * np.int64(draw))
-            slot = (bits >> np.uint64(32)) * np.uint64(n_slots) >> np.uint64(32)
-            slot = np.uint64(start) if draw == np.uint64(chain * length) else slot
-            jitter = np.int64(bits & _LOW_16) - np.int64(bits >> np.uint64(16) & _LOW_16)
-            place = (np.int64(slots[slot]) << 16) + jitter
-            below, part = np.uint64(place >> 16), (place & 0xFFFF) / 65536
-            above = below + np.uint64(1)
-            log_r[draw] = (place / 65536 + (first - 1 - CENTER)) * step
-            density[draw] = nodes[below, 0] + part * (nodes[above, 0] - nodes[below, 0])
-            center_a[draw] = nodes[below, 1] + part * (nodes[above, 1] - nodes[below, 1])
-            center_m[draw] = nodes[below, 2] + part * (nodes[above, 2] - nodes[below, 2])
+        start = np.uint64((0.02 + 0.96 * chain / (n_chains - 1)) * n_slots)
+        places[chain] = start << np.uint64(32) | _LOW_16
     for draw in range(len(log_r)):
-        density[draw] *= 1 / (n_slots * step)
-    for draw in range(len(log_r)):
-        bits = random_bits(key, 2 * draw + 1)
-        uniform_a[draw] = (np.int64(bits & _LOW_32) + 0.5) * 2.0**-32
-        uniform_m[draw] = (np.int64(bits >> np.uint64(32)) + 0.5) * 2.0**-32
+        slot, jitter = places[draw] >> np.uint64(32), places[draw] & _LOW_32
+        place = (np.uint64(slots[slot]) << np.uint64(16)) + jitter - _LOW_16
+        below, part = place >> np.uint64(16), np.int32(place & _LOW_16) / 65536
+        above = below + np.uint64(1)
+        log_r[draw] = (np.int32(below) + part + (first - 1 - CENTER)) * step
+        density[draw] = nodes[below, 0] + part * (nodes[above, 0] - nodes[below, 0])
+        center_a[draw] = nodes[below, 1] + part * (nodes[above, 1] - nodes[below, 1])
+        center_m[draw] = nodes[below, 2] + part * (nodes[above, 2] - nodes[below, 2])
+    fill_uniforms(random_bits(key, -2), scratch[3], scratch[4])
     return _spread(variance_a, mean_a), _spread(variance_m, mean_m)
-
-
-@inlined
-def _logit_draw(center: float, u: float, spread: Spread) -> float:
-    return center + spread[0] + spread[1] * fast_log(u) - spread[2] * fast_log(1 - u)
 
 
 @vector_kernel
@@ -119,13 +115,17 @@ def weigh_proposals(
     """
     a1, a0, m1, m0, h, t1, t2, n = s
     shape, rate = gamma[0], gamma[1]
-    density, a, m = scratch[0], scratch[1], scratch[2]
+    rarity, a, m = scratch[0], scratch[1], scratch[2]
+    for i in range(len(log_r)):
+        rarity[i] = 1 / rarity[i]
     for which in range(2):
         logits, uniform, spread = scratch[1 + which], scratch[3 + which], spreads[which]
         for i in range(len(log_r)):
-            u = uniform[i]
-            logits[i] = _logit_draw(logits[i], u, spread)
-            density[i] *= u * (1 - u) / (spread[1] * (1 - u) + spread[2] * u)
+            # Any rising curve makes a valid proposal, as long as its own slope gives the density.
+            left, left_slope = rough_log(uniform[i])
+            right, right_slope = rough_log(1 - uniform[i])
+            logits[i] += spread[0] + spread[1] * left - spread[2] * right
+            rarity[i] *= spread[1] * left_slope + spread[2] * right_slope
     freq, change = scratch[3], scratch[4]
     for i in range(len(log_r)):
         freq[i] = fast_exp(a[i])
@@ -148,7 +148,7 @@ def weigh_proposals(
         z = (1 - p) * (1 - p) + 2 * p * (1 - p) * w1 + p * p * w2
         a[i] += t1 * fast_log(w1) + t2 * log_r[i] - n * fast_log(z) + log_constant
     for i in range(len(log_r)):
-        weights[i] = fast_exp(a[i] + shape * log_r[i] - rate * root[i] ** 2) / density[i]
+        weights[i] = fast_exp(a[i] + shape * log_r[i] - rate * root[i] ** 2) * rarity[i]
     if mirrored:
         for i in range(len(log_r)):
-            weights[i] += fast_exp(a[i] - shape * log_r[i] - rate / root[i] ** 2) / density[i]
+            weights[i] += fast_exp(a[i] - shape * log_r[i] - rate / root[i] ** 2) * rarity[i]

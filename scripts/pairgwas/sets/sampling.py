@@ -32,7 +32,7 @@ def sample_segments(
         problem = study.problem(own, model)
         sampled = sample_sets(problem, study.priors, chains, sizes, snp_keys, set_keys, in_multi)
         single = sampled.single.rename(columns={"posterior": "posterior_single"})
-        by_member.append(single.drop(columns=["rhat", "ess"]).add_prefix(f"{model}_"))
+        by_member.append(single.add_prefix(f"{model}_"))
         by_member.append(sampled.multi["posterior"].rename(f"{model}_posterior_multi"))
         sets = sampled.sets.rename(columns={"posterior": "multi"})
         by_segment.append(sets.add_prefix(f"{model}_"))
