@@ -1,4 +1,5 @@
 import time
+from contextlib import suppress
 
 from snakemake.exceptions import WorkflowError
 
@@ -52,6 +53,8 @@ THREADS = 4 if GENOTYPE_MB > 50 else 1
 
 # Genotypes are controlled-access data, so nothing that a run writes is open to other users.
 os.umask(os.umask(0o077) | 0o007)
+with suppress(OSError):  # Snakemake made this before; in a shared folder, it may be a colleague's
+    os.chmod(".snakemake", os.stat(".snakemake").st_mode & ~0o007)
 os.environ.update(
     PYTHONPATH=os.pathsep.join(
         dict.fromkeys(filter(None, [str(SCRIPTS), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]))

@@ -57,6 +57,7 @@ if "pathways" in FILES:
             layout=layout_of("genes"),
             snps=snp_tests(),
             segments=rules.rank_genes.output.scored,
+            loci=rules.read_genes.output.sets,
             **user_files("pathways"),
         output:
             table=report(RESULTS / "sets/pathways.tsv", caption="../resources/captions/pathways.rst", category="Sets"),

@@ -10,6 +10,7 @@ rule measure_loci:
         directory(WORK / "loci"),
     params:
         code=code("measure_loci"),
+        has_phenotype=HAS_PHENOTYPE,
     log:
         LOGS / "measure_loci.log",
     benchmark:

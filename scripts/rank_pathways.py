@@ -4,22 +4,22 @@ from job import Job, run
 from pairgwas.base import tables
 from pairgwas.base.errors import InputError, name_some
 from pairgwas.inputs.set_files import read_gmt
-from pairgwas.sets.layout import Layout
-from pairgwas.sets.pathways import rank_pathways
+from pairgwas.sets.layout import load_layouts
+from pairgwas.sets.pathways import listed_genes, rank_pathways, snps_of_genes
 from pairgwas.sets.ranking import TESTS
 
 
 def main(job: Job) -> None:
-    layout, path = Layout.load(job.input.layout), job.file("pathways")
-    snps, segments = (
-        tables.load_beside(job.input.snps, ["snp", *TESTS]),
-        tables.load(job.input.segments),
-    )
+    path = job.file("pathways")
     pathways = read_gmt(path)
-    ranked, unmatched = rank_pathways(pathways, layout.sets, layout.members, segments, snps)
-    if len(unmatched) == sum(map(len, pathways.values())):
+    listed = listed_genes(pathways)[["pathway", "gene"]]
+    unmatched = listed[~listed["gene"].isin(tables.load(job.input.loci)["gene"])]
+    if len(unmatched) == len(listed):
         examples = name_some(unmatched["gene"], 4)
         raise InputError(f"{path}: none of its genes ({examples}) is a symbol in refFlat")
+    layouts = load_layouts(job.input.layout, job.input.snps, ["snp", *TESTS])
+    in_genes = (snps_of_genes(layout, snps) for _, layout, snps in layouts)
+    ranked = rank_pathways(pathways, in_genes, tables.load(job.input.segments))
     tables.save(job.output.ranked, ranked)
     tables.write_tsv(job.output.unmatched, unmatched)
     tables.write_tsv(job.output.table, ranked)

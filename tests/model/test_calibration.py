@@ -4,7 +4,7 @@ from scipy import stats
 
 from pairgwas.model.calibration import estimate_tau, guard_against_errors
 from pairgwas.model.multiple_testing import benjamini_hochberg, simes
-from pairgwas.sets.ranking import rank_by_p
+from pairgwas.sets.ranking import combine_tests
 from pairgwas.sets.segments import members_within
 from support import plain
 from support.simulated import analyze
@@ -29,7 +29,7 @@ NULLS = {
 def test_loh_p_holds_its_level(null):
     study = analyze(snps=240_000, chromosomes=22, spacing=4000, **NULLS[null])
     p, loci = study.snps.loh_p, study.loci
-    genes = rank_by_p(loci, members_within(loci, study.snps), study.snps)
+    genes = combine_tests(loci, members_within(loci, study.snps), study.snps)
     long_genes = genes[genes.n_snps >= genes.n_snps.quantile(0.8)]
     shares = [(p < 0.05).mean(), (p < 1e-3).mean(), (p < 1e-5).mean()]
     shares += [(own.p_value < 0.05).mean() for own in (genes, long_genes)]

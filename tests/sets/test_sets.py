@@ -6,9 +6,9 @@ from scipy.special import expit, logit
 from pairgwas.inputs.refflat import read_refflat
 from pairgwas.sets.layout import Layout
 from pairgwas.sets.loci import gene_loci, overlapping_genes
-from pairgwas.sets.pathways import rank_pathways
+from pairgwas.sets.pathways import rank_pathways, snps_of_genes
 from pairgwas.sets.posteriors import exact_posteriors
-from pairgwas.sets.ranking import best_by, rank_by_p, rank_sets
+from pairgwas.sets.ranking import best_by, combine_tests, rank, score_sets
 from pairgwas.sets.segments import cut_into_segments, members_within
 from pairgwas.sets.thinning import thin_segments
 from support import plain
@@ -85,7 +85,7 @@ def test_scores_of_genes_and_pathways_by_hand(priors):
     segments, members = cut_into_segments(loci, members_within(loci, snps), snps, 26, 2)
     members["unlinked"] = [True, False, False, True, True]
     segments, _ = exact_posteriors(Layout(loci, segments, members), snps, priors)
-    genes = rank_sets(loci, members, segments, snps)
+    genes = rank([score_sets(loci, members, segments, snps)])
     assert genes.gene.tolist() == ["A", "B"]
     best, single = genes.iloc[0], expit(logit(0.26) + np.log(factors))
     assert (best.n_snps, best.n_segments, best.lead_snp, best.n_supporting) == (3, 1, "x", 2)
@@ -96,11 +96,12 @@ def test_scores_of_genes_and_pathways_by_hand(priors):
     assert best.published_multi == pytest.approx(odds / (1 + odds))
 
     listed = {"both": ["B", "A", "C", "1-Mar"], "none": ["C"]}
-    pathways, unmatched = rank_pathways(listed, loci, members, segments, snps)
+    in_genes = snps_of_genes(Layout(loci, segments, members), snps)
+    named = segments.drop(columns="set").assign(gene=loci.gene[segments.set].array)
+    pathways = rank_pathways(listed, [in_genes], named)
     [row] = pathways.itertuples()
     assert (row.n_listed, row.n_genes, row.n_snps, row.lead_gene) == (4, 2, 4, "A")
     assert (row.p_value, row.published_multi) == pytest.approx((7e-4, best.published_multi))
-    assert unmatched.to_numpy().tolist() == [["both", "1-Mar"]]
 
 
 def test_posteriors_that_tie_are_ordered_by_their_odds():
@@ -119,14 +120,14 @@ def test_pathways_and_domains_hold_their_level_over_20_null_cohorts():
             in_genes[loci.gene.isin(genes).to_numpy()[in_genes.set]] for genes in listed.values()
         ]
         members = pd.concat(m.assign(set=i) for i, m in enumerate(own)).drop_duplicates()
-        pooled["pathways"] += rank_by_p(
+        pooled["pathways"] += combine_tests(
             pd.DataFrame(index=range(100)), members, snps
         ).p_value.tolist()
         starts = [
             (chrom, start) for chrom in range(1, 5) for start in range(1, 25_000_000, 800_000)
         ]
         domains = pd.DataFrame(starts, columns=["chrom", "start"]).eval("end = start + 799_999")
-        pooled["domains"] += rank_by_p(
+        pooled["domains"] += combine_tests(
             domains, members_within(domains, snps), snps
         ).p_value.tolist()
     for kind, p in pooled.items():

@@ -44,6 +44,7 @@ def test_kremen1_and_its_domain_rank_first(planted):
     assert genes.gene[0] == "KREMEN1"
     assert genes.q_value[0] < 0.05
     assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
+    assert "AR" in read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()  # it is on X
     assert read(planted / "private/patients.tsv").kept.all()
 
 

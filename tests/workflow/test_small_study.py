@@ -6,6 +6,8 @@ import re
 import shutil
 import stat
 
+import numpy as np
+import pandas as pd
 import pytest
 from xopen import xopen
 
@@ -96,6 +98,7 @@ def test_what_describes_a_person_stays_private(study):
                 text = re.sub(r"base64,[^\"]*", "", file.read())
             assert not re.search(r"P\d{5}|cohort\.vcf", text), path
     assert not [p for p in study[0].glob("results/**/*.log") if "private" not in p.parts]
+    assert not (study[0] / ".snakemake").stat().st_mode & stat.S_IRWXO
     for log in study[0].glob(".snakemake/log/*"):
         assert not re.search(r"\s[01][/|][01]\s+[01][/|][01]", log.read_text())
 
@@ -182,3 +185,21 @@ def test_snakemakes_own_report_has_the_captions(study, tmp_path):
 def test_the_report_records_the_annotation(study):
     digest = hashlib.sha256((study[0] / "refFlat.txt").read_bytes()).hexdigest()
     assert digest in (study[0] / "results/simulated/report.html").read_text()
+
+
+def test_pairs_with_a_phenotype(tmp_path):
+    """Ten people lose their tumor, and join the normals as controls."""
+    folder, config = tmp_path / "s", simulate(tmp_path / "s") | {"shards": 1, "engine": "exact"}
+    pairs = read(folder / "pairs.tsv")
+    pairs[10:].to_csv(folder / "pairs.tsv", index=False)
+    status = {
+        "sample": [*pairs.normal[:10], *pairs.patient[10:200]],
+        "status": np.arange(200) // 100,
+    }
+    pd.DataFrame(status).to_csv(folder / "status.csv", index=False)
+    run(folder, config | {"phenotype": "status.csv", "ancestry": {"keep": "all"}})
+    results = folder / "results/simulated"
+    assert read(results / "private/patients.tsv").kept.sum() == 240
+    assert read(results / "snps.tsv.gz").filter(regex=r"^n\d\d$").sum(axis=1).max() == 230
+    assert read(results / "fltm/nodes.tsv.gz").p_value.mean() == pytest.approx(0.5, abs=0.06)
+    assert "Against the phenotype" in (results / "report.html").read_text()

@@ -1,8 +1,10 @@
 """Our own tables: Parquet between rules, tab-separated text for users."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,21 +28,38 @@ def _each(frames: Frames) -> Iterator[pd.DataFrame]:
             yield frame.iloc[rows]
 
 
+@contextmanager
+def saving(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """A function that adds rows to a table for a later rule. It must be called at least once."""
+    with atomically(path) as scratch, ExitStack() as stack:
+        writer: Any = None
+
+        def add(rows: pd.DataFrame) -> None:
+            nonlocal writer
+            for frame in _each(rows):
+                table = pa.Table.from_pandas(frame, preserve_index=False)
+                if writer is None:
+                    writer = pq.ParquetWriter(scratch, table.schema, use_dictionary=False)
+                    stack.enter_context(writer)
+                writer.write_table(table.cast(writer.schema))
+
+        yield add
+
+
 def save(path: str | Path, frames: Frames) -> None:
     """Write one table, or its batches in order, for a later rule."""
-    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in _each(frames))
-    first = next(tables)
-    with (
-        atomically(path) as scratch,
-        pq.ParquetWriter(scratch, first.schema, use_dictionary=False) as writer,
-    ):
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table.cast(first.schema))
+    with saving(path) as add:
+        for frame in _each(frames):
+            add(frame)
 
 
 def load(path: str | Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
     return pq.ParquetFile(path).read(columns).to_pandas()
+
+
+def load_between(path: str | Path, column: str, low: int, high: int) -> pd.DataFrame:
+    """The rows whose `column` is from `low` to `high`."""
+    return pq.read_table(path, filters=[(column, ">=", low), (column, "<=", high)]).to_pandas()
 
 
 def load_all(paths: Iterable[str | Path], columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -76,6 +95,16 @@ def batches(
         for path in paths
     ]
     return (pd.concat(parts, axis=1) for parts in zip(*readers, strict=True))
+
+
+def by_chromosome(
+    paths: Iterable[str | Path], columns: Sequence[str] | None = None
+) -> Iterator[tuple[int, pd.DataFrame]]:
+    """As `batches`, with one part for each chromosome. The rows are sorted by `chrom`."""
+    wanted = None if columns is None else ["chrom", *columns]
+    runs = (run for batch in batches(paths, wanted) for run in batch.groupby("chrom"))
+    for chrom, own in groupby(runs, key=lambda run: run[0]):
+        yield int(chrom), pd.concat(rows for _, rows in own)
 
 
 def as_printed(values: np.ndarray) -> np.ndarray:

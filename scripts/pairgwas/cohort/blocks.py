@@ -33,6 +33,5 @@ def shard_chromosomes(
 ) -> Iterator[tuple[int, pd.DataFrame]]:
     """A shard's chromosomes from the saved SNPs, one at a time, indexed by SNP number."""
     costs = tables.load(path, ["chrom"])["chrom"].value_counts().to_dict()
-    for chrom in chromosome_share(costs, shard, n_shards):
-        batches = tables.batches([path], ["chrom", *columns])
-        yield chrom, pd.concat(batch[batch["chrom"] == chrom] for batch in batches)
+    own = chromosome_share(costs, shard, n_shards)
+    return (part for part in tables.by_chromosome([path], columns) if part[0] in own)

@@ -3,18 +3,18 @@
 import numpy as np
 import pandas as pd
 
-TREE_COLUMNS = ["node", "chrom", "start", "end", "layer", "snp", "root_offset"]
+TREE_COLUMNS = ["node", "chrom", "start", "end", "layer", "root_offset"]
 
 
 def trees_as_sets(nodes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trees (region, chrom, start, end, layers) and their members, as in sets.segments.
+    """One chromosome's trees (region, chrom, start, end, layers) and their members.
 
     Trees interleave, so a tree is its members and not an interval. A lone SNP is a tree of one.
     """
     root = np.arange(len(nodes)) + nodes["root_offset"].to_numpy()
     is_root, is_snp = nodes["root_offset"].to_numpy() == 0, nodes["layer"].to_numpy() == 0
     trees = nodes.loc[is_root, ["node", "chrom", "start", "end", "layer"]].reset_index(drop=True)
-    members = pd.DataFrame({"set": (np.cumsum(is_root) - 1)[root], "snp": nodes["snp"].to_numpy()})
+    members = pd.DataFrame({"set": (np.cumsum(is_root) - 1)[root], "snp": np.arange(len(nodes))})
     members = members[is_snp].sort_values(["set", "snp"], ignore_index=True)
     return trees.rename(columns={"node": "region", "layer": "layers"}), members
 

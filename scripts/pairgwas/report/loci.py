@@ -1,6 +1,7 @@
 """The few loci that get a figure of their own: their SNPs, LD and trees."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -24,14 +25,13 @@ _SNPS_EACH_SIDE = 30
 
 @dataclass(frozen=True)
 class Target:
-    """A gene or a tree. The figure is centered at `focus`, the position of its best SNP or node."""
+    """A gene, or a node of a tree."""
 
     kind: str
     name: str
     chrom: int
     start: int
     end: int
-    focus: int
     p_value: float
 
 
@@ -62,23 +62,23 @@ class Locus:
         return cls(target, snps, nodes, np.load(folder / "r_squared.npy"), folder.name)
 
 
-def best_genes(ranked: pd.DataFrame, snps: pd.DataFrame) -> list[Target]:
-    targets = []
-    for gene in ranked.head(_N_LOCI).itertuples():
-        inside = snps[(snps["chrom"] == gene.chrom) & snps["pos"].between(gene.start, gene.end)]
-        focus = int(inside["pos"][inside.filter(TESTS).min(axis=1).idxmin()])
-        targets.append(
-            Target("gene", gene.gene, gene.chrom, gene.start, gene.end, focus, gene.p_value)
-        )
-    return targets
-
-
-def best_trees(nodes: pd.DataFrame) -> list[Target]:
-    """The trees of the best nodes: those with a hit, or the best one if there is none."""
-    best = nodes.nsmallest(100 * _N_LOCI, "p_value").drop_duplicates("tree").head(_N_LOCI)
+def best_genes(ranked: pd.DataFrame) -> list[Target]:
     return [
-        Target("tree", n.node, n.chrom, n.start, n.end, n.pos, n.p_value)
-        for n in best.head(max(best["significant"].sum(), 1)).itertuples()
+        Target("gene", gene.gene, gene.chrom, gene.start, gene.end, gene.p_value)
+        for gene in ranked.head(_N_LOCI).itertuples()
+    ]
+
+
+def best_trees(batches: Iterable[pd.DataFrame]) -> list[Target]:
+    """The best node of each of the best trees: those with a hit, or one if there is none."""
+
+    def best_of(nodes: pd.DataFrame) -> pd.DataFrame:
+        return nodes.sort_values("p_value", kind="stable").drop_duplicates("tree").head(_N_LOCI)
+
+    best = best_of(pd.concat(map(best_of, batches)))
+    return [
+        Target("tree", node.node, node.chrom, node.start, node.end, node.p_value)
+        for node in best.head(max(best["significant"].sum(), 1)).itertuples()
     ]
 
 
@@ -114,12 +114,15 @@ def measure_locus(
     snps: pd.DataFrame,
     nodes: pd.DataFrame | None,
 ) -> Locus:
-    on_chromosome = snps[snps["chrom"] == target.chrom]
-    center = int(np.searchsorted(on_chromosome["pos"], target.focus))
-    window = on_chromosome.iloc[max(center - _SNPS_EACH_SIDE, 0) : center + _SNPS_EACH_SIDE + 1]
+    """`snps` and `nodes` are those of the target's chromosome."""
+    inside = np.flatnonzero(snps["pos"].between(target.start, target.end))
+    center = inside[len(inside) // 2]
+    if target.kind == "gene":
+        center = inside[snps.filter(TESTS).iloc[inside].min(axis=1).argmin()]
+    window = snps.iloc[max(center - _SNPS_EACH_SIDE, 0) : center + _SNPS_EACH_SIDE + 1]
     calls = block_calls(store, window, normals)
     linkage = np.array([[r_squared(x, y) for y in calls] for x in calls])
     shown = pd.DataFrame({"node": window["snp"][:0]})
     if nodes is not None:
-        shown = _with_ancestors(nodes[nodes["chrom"] == target.chrom], window, snps)
+        shown = _with_ancestors(nodes, window, snps)
     return Locus(target, window.drop(columns="row"), shown, linkage)

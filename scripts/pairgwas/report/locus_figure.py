@@ -101,7 +101,8 @@ def draw_locus(locus: Locus) -> Figure:
     for axes in grid[:, 0]:
         axes.set_xlim(-1, len(locus.snps))
     if target.kind == "gene":
-        _draw_counts(counts, locus.snps[locus.snps["pos"] == target.focus].iloc[0])
+        inside = locus.snps[locus.snps["pos"].between(target.start, target.end)]
+        _draw_counts(counts, inside.iloc[inside.filter(_TESTS).min(axis=1).argmin()])
     else:
         counts.axis("off")
     return figure

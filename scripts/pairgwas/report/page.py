@@ -14,7 +14,7 @@ from pairgwas import __version__
 from pairgwas.base.config import workflow_folder
 from pairgwas.model.likelihood import MODELS
 from pairgwas.report.results import SIGNIFICANT_Q, Results
-from pairgwas.sets.posteriors import SCORES
+from pairgwas.sets.posteriors import CHAIN_COLUMNS, SCORES
 from pairgwas.sets.ranking import TESTS
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "pyranges", "scikit-allel", "matplotlib")
@@ -86,7 +86,7 @@ def _paired_facts(results: Results) -> dict[str, Any]:
             n_significant = int((ranked["q_value"] < SIGNIFICANT_Q).sum())
             facts["sets"][name] = (ranked.head(_TOP_ROWS), n_significant, len(ranked))
     if "segments" in results:
-        segments = results.table("segments")
+        segments = results.table("segments", CHAIN_COLUMNS)
         doubtful = (segments.filter(like="_rhat") > _DOUBTFUL_RHAT).any(axis=1)
         doubtful |= (segments.filter(like="_distance") > _DOUBTFUL_DISTANCE).any(axis=1)
         facts["chains"] = (int(doubtful.sum()), len(segments), _DOUBTFUL_RHAT, _DOUBTFUL_DISTANCE)

@@ -9,7 +9,7 @@ from pairgwas.model.likelihood import MODELS
 from pairgwas.report import style
 from pairgwas.report.results import Results
 from pairgwas.report.style import SCORE_COLORS, minus_log, panels, visible
-from pairgwas.sets.posteriors import SCORES
+from pairgwas.sets.posteriors import CHAIN_COLUMNS, SCORES
 
 _LINE_STYLES = {"length": "--", "n_snps": ":"}
 
@@ -86,7 +86,7 @@ def draw_impact(results: Results) -> Figure:
 
 
 def draw_chains(results: Results) -> Figure:
-    segments = results.table("segments")
+    segments = results.table("segments", CHAIN_COLUMNS)
     figure, row = panels(3, 1, 3)
     labels = {
         "rhat": "Split R-hat of the worst SNP",

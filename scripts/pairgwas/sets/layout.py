@@ -1,6 +1,7 @@
-"""Keep one kind of sets, with their segments and members, in a folder."""
+"""One kind of sets with their segments and members, kept and worked on a chromosome at a time."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -8,20 +9,35 @@ import pandas as pd
 from pairgwas.base import tables
 from pairgwas.base.files import atomically
 
+_TABLES = ("sets", "segments", "members")
+
 
 @dataclass(frozen=True)
 class Layout:
-    """The tables of sets.segments, with the members thinned by sets.thinning."""
+    """The tables of sets.segments for one chromosome, with the members thinned by sets.thinning.
+
+    Sets, segments and SNPs are numbered from 0 within the chromosome.
+    """
 
     sets: pd.DataFrame
     segments: pd.DataFrame
     members: pd.DataFrame
 
-    def save(self, folder: str) -> None:
-        with atomically(folder) as scratch:
-            for field in fields(self):
-                tables.save(scratch / f"{field.name}.parquet", getattr(self, field.name))
 
-    @classmethod
-    def load(cls, folder: str) -> "Layout":
-        return cls(*(tables.load(Path(folder, f"{field.name}.parquet")) for field in fields(cls)))
+def save_layouts(folder: str, layouts: Iterable[tuple[int, Layout]]) -> int:
+    """Keep the layouts of the chromosomes on which a set has a SNP, and count them."""
+    with atomically(folder) as scratch:
+        scratch.mkdir()
+        for chrom, layout in layouts:
+            for name in _TABLES if len(layout.members) else ():
+                tables.save(scratch / f"chr{chrom}" / f"{name}.parquet", getattr(layout, name))
+        return len(list(scratch.iterdir()))
+
+
+def load_layouts(
+    folder: str, snp_tables: Sequence[str], columns: Sequence[str]
+) -> Iterator[tuple[int, Layout, pd.DataFrame]]:
+    """Each chromosome with its layout and its SNPs, which are indexed by number in the study."""
+    for chrom, snps in tables.by_chromosome(snp_tables, columns):
+        if (own := Path(folder, f"chr{chrom}")).exists():
+            yield chrom, Layout(*(tables.load(own / f"{name}.parquet") for name in _TABLES)), snps

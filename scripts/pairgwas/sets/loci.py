@@ -42,7 +42,7 @@ def overlapping_genes(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.Series:
         return pyranges.PyRanges(pd.DataFrame(names | bounds))
 
     symbols: list[dict[str, None]] = [{} for _ in range(len(regions))]
-    if len(regions) and len(overlaps := as_ranges(regions).join(as_ranges(loci)).df):
+    if len(loci) and len(overlaps := as_ranges(regions).join(as_ranges(loci)).df):
         overlaps = overlaps.sort_values("row_b")
         for region, gene in zip(overlaps["row"], loci["gene"].take(overlaps["row_b"]), strict=True):
             symbols[region][gene] = None

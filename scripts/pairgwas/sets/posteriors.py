@@ -11,7 +11,7 @@ from pairgwas.sets.layout import Layout
 
 SCORES = [f"{model}_{kind}" for model in MODELS for kind in ("single", "multi")]
 EVIDENCE = [f"{model}_log_bf" for model in MODELS]
-_CHAIN_COLUMNS = ("rhat", "ess", "distance")
+CHAIN_COLUMNS = [f"{model}_{name}" for model in MODELS for name in ("rhat", "ess", "distance")]
 
 
 def _modelled(members: pd.DataFrame, model: str) -> pd.DataFrame:
@@ -37,11 +37,9 @@ def exact_posteriors(
         segments[f"{model}_single"], segments[f"{model}_multi"] = yes / (yes + no), expit(multi)
         segments[f"{model}_single_log_odds"] = np.log(yes + 1e-300) - np.log(no + 1e-300)
         segments[f"{model}_multi_log_odds"] = multi
-        for column in _CHAIN_COLUMNS:
-            segments[f"{model}_{column}"] = np.nan
         in_segment = exact.multi_posterior(log_bf, expit(multi)[segment], priors)
         members[f"{model}_posterior_multi"] = pd.Series(in_segment, own.index)
-    return segments, members
+    return segments.assign(**dict.fromkeys(CHAIN_COLUMNS, np.nan)), members
 
 
 def with_chains(

@@ -14,11 +14,11 @@ def sample_segments(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The members with their posteriors, and one row per segment with P(G) and its diagnostics.
 
-    `snps` is indexed by SNP number, and has chrom, pos and what StudyPriors.problem needs. Random
-    streams are named after the SNPs' places, so the same SNPs get the same numbers in any shard.
+    `snps` has chrom, pos and what StudyPriors.problem needs. Random streams
+    are named after the SNPs' places, so the same SNPs get the same numbers in any shard.
     """
     members = members.reset_index(drop=True)
-    own = snps.loc[members["snp"]]
+    own = snps.iloc[members["snp"]]
     numbers, first, sizes = np.unique(members["segment"], return_index=True, return_counts=True)
     places = list(zip(own["chrom"].tolist(), own["pos"].tolist(), strict=True))
     by_member, by_segment = [members[["segment", "snp"]]], [pd.DataFrame({"segment": numbers})]

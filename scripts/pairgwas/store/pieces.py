@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from pairgwas.base import tables
 from pairgwas.base.files import read_json, write_json
@@ -56,5 +55,4 @@ class Piece:
         write_json(self.folder / "piece.json", about)
 
     def sites(self, chrom: int) -> pd.DataFrame:
-        path = self.folder / "sites.parquet"
-        return pq.read_table(path, filters=[("chrom", "=", chrom)]).to_pandas()
+        return tables.load_between(self.folder / "sites.parquet", "chrom", chrom, chrom)
