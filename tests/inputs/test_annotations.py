@@ -40,10 +40,10 @@ def test_refflat_comes_back_and_a_cut_one_is_refused(tmp_path, seed):
 def test_gmt_and_bed(tmp_path):
     gmt = write(tmp_path / "a.gmt", "one, two\tna\tA\tB\tA\t\r\n\nempty\t\n")
     assert read_gmt(gmt) == {"one, two": ["A", "B"], "empty": []}
-    bed = write(tmp_path / "a.bed", "track name=x\nchr2\t0\t10\nchrX\t0\t5\n1 4 9 =tad\n")
+    bed = write(tmp_path / "a.bed", "track name=x\nchr2\t0\t1e+01\nchrX\t0\t5\n1 4 9 =tad\n")
     assert read_bed(bed, "hg19").to_numpy().tolist() == [["=tad", 1, 5, 9], ["2:1-10", 2, 1, 10]]
-    with pytest.raises(InputError, match=r"line 1: the start is '1e\+05'"):
-        read_bed(write(tmp_path / "a.bed", "chr1\t1e+05\t200000\n"), "hg19")
+    with pytest.raises(InputError, match=r"line 1: the start is '100\.000'"):
+        read_bed(write(tmp_path / "a.bed", "chr1\t100.000\t200000\n"), "hg19")
     with pytest.raises(InputError, match="line 1: a GMT line"):
         read_gmt(write(tmp_path / "a.gmt", "name,about,A,B\n"))
 

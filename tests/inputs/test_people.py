@@ -92,6 +92,7 @@ def test_any_names_come_back_as_text(tmp_path, seed):
         ('patient,normal,tumor\na,n,"t\nb,n2,t2\n', "line 2: a quote is opened"),
         ("patient,tumor,normal,tumor\n", "two columns are headed tumor"),
         ("id,normal,tumor\n", "no header line has the columns patient, normal, tumor"),
+        ("patient,normal,tumor\n#a,n,t\n", "line 2: a full row that starts with #"),
         ("patient,normal,tumor\n", "no pairs"),
         ("", "empty"),
         ("patient,normal,tumor".encode("utf-16"), "not UTF-8"),

@@ -17,6 +17,7 @@ Row = dict[str, str]
 
 _DELIMITERS = "\t,; "
 _LINES_ABOVE_HEADER = 200
+_MOST_DIGITS = 12
 
 csv.field_size_limit(MAX_TABLE_LINE)
 
@@ -89,11 +90,17 @@ def cell_rows(path: str | Path, header: Header) -> Iterator[tuple[int, list[str]
             cells = [cell.strip() for cell in row]
             if row and row[-1].endswith("\n\n"):
                 raise InputError(f"{path}, line {number:,}: a quote is opened and never closed")
-            is_comment = bool(cells) and cells[0].startswith("#") and not all(cells[1:] or [""])
+            is_full = sum(map(bool, cells)) >= max(sum(map(bool, header.cells)), 2)
+            is_comment = bool(cells) and cells[0].startswith("#") and not is_full
             if any(cells) and not is_comment and not _repeats(cells, header):
                 if any(cells[width:]):
                     raise InputError(
                         f"{path}, line {number:,}: {len(cells)} cells under {width} headings"
+                    )
+                if cells[0].startswith("#"):
+                    raise InputError(
+                        f"{path}, line {number:,}: a full row that starts with # could be data or a"
+                        " comment. Remove the row, or the #."
                     )
                 yield number, cells
             number = header.line + reader.line_num + 1
@@ -102,7 +109,8 @@ def cell_rows(path: str | Path, header: Header) -> Iterator[tuple[int, list[str]
 
 
 def _repeats(cells: list[str], header: Header) -> bool:
-    return plain(cells[0]) == header.headings[0] and [plain(c) for c in cells] == header.headings
+    first = plain(cells[0].removeprefix("#"))
+    return first == header.headings[0] and [first, *map(plain, cells[1:])] == header.headings
 
 
 def read_rows(
@@ -133,10 +141,15 @@ def read_rows(
 
 
 def whole_number(text: str, path: str | Path, line: int, column: str) -> int:
-    """A count or a position. `12.0` is 12, but `1.000` could be 1 or 1,000 and is refused."""
-    if not re.fullmatch(r"[0-9]{1,15}(\.0{1,2})?", text):
+    """A count or a position. R's `1e+05` and `12.0` pass; `1.000` could be 1 or 1,000."""
+    if text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS:
+        return int(text)
+    number = (
+        float(text) if re.fullmatch(r"[0-9]+(\.0{1,2}|(\.[0-9]+)?[eE]\+?[0-9]+)", text) else 0.5
+    )
+    if not (number.is_integer() and number < 10**_MOST_DIGITS):
         raise InputError(
-            f"{path}, line {line:,}: {column} is {text[:30]!r}; it must be a whole number in plain"
-            " digits, 0 or more"
+            f"{path}, line {line:,}: {column} is {text[:30]!r}; it must be a whole number, 0 or"
+            " more, with no thousands separator"
         )
-    return int(text.partition(".")[0])
+    return int(number)

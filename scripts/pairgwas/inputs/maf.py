@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pairgwas.base.errors import InputError, name_some
-from pairgwas.base.user_tables import read_rows
+from pairgwas.base.user_tables import read_rows, whole_number
 
 MAF_COLUMNS = {
     "gene": ["Hugo_Symbol"],
@@ -24,7 +24,13 @@ def read_mutations(paths: Sequence[str], with_predictions: bool) -> pd.DataFrame
     Predictions lose their score, as in `deleterious(0.01)`, and are empty where there is none.
     """
     columns = MAF_COLUMNS | (PREDICTION_COLUMNS if with_predictions else {})
-    rows = [tuple(row.values()) for path in paths for _, row in read_rows(path, columns)]
+    rows = []
+    for path in paths:
+        for line, row in read_rows(path, columns):
+            if not row["patient"]:
+                raise InputError(f"{path}, line {line:,}: Tumor_Sample_Barcode is empty")
+            position = whole_number(row["pos"], path, line, "Start_Position")
+            rows.append(tuple({**row, "pos": position}.values()))
     if not rows:
         raise InputError(f"{name_some(paths, 3)}: there are no mutations under the header")
     mutations = pd.DataFrame(rows, columns=list(columns))
@@ -32,4 +38,7 @@ def read_mutations(paths: Sequence[str], with_predictions: bool) -> pd.DataFrame
     mutations["chrom"] = mutations["chrom"].str.removeprefix("chr")
     for tool in PREDICTION_COLUMNS if with_predictions else ():
         mutations[tool] = mutations[tool].str.replace(r"\(.*|^(\.|NA)$", "", regex=True)
+        mutations[tool] = (
+            mutations[tool].str.upper() if tool == "VEP" else mutations[tool].str.lower()
+        )
     return mutations.drop_duplicates(list(MAF_COLUMNS), ignore_index=True)

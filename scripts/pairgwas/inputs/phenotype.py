@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from pairgwas.base.errors import InputError
-from pairgwas.base.user_tables import plain, read_rows
+from pairgwas.base.user_tables import plain, read_rows, whole_number
 
 _COLUMNS = {"sample": ["sample", "sample id"], "status": ["status"]}
-_STATUS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "": None, "na": None, "-9": None}
+_UNKNOWN = ("", "na", "-9")
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,12 @@ def read_phenotype(path: str) -> dict[str, Phenotype]:
     spellings: dict[str, str] = {}
     for line, row in read_rows(path, _COLUMNS, {"stratum": ["stratum", "strata"]}):
         place = f"{path}, line {line:,}"
-        if plain(row["status"]) not in _STATUS:
+        is_known = plain(row["status"]) not in _UNKNOWN
+        status = whole_number(row["status"], path, line, "status") if is_known else None
+        if status not in (0, 1, None):
             raise InputError(
-                f"{place}: status is {row['status'][:30]!r}; it must be 0 (control), 1 (case) or NA"
+                f"{place}: status is '{status}'; it must be 0 (control), 1 (case) or NA"
             )
-        status = _STATUS[plain(row["status"])]
         if not row["sample"] or (status is not None and row.get("stratum") == ""):
             raise InputError(f"{place}: the sample or its stratum is empty")
         if row["sample"] in phenotypes:
