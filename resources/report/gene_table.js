@@ -1,17 +1,17 @@
 "use strict";
-const { columns, rows, q } = JSON.parse(document.getElementById("gene-data").textContent);
+const { columns, rows, nSignificant } = JSON.parse(document.getElementById("gene-data").textContent);
 const table = document.getElementById("gene-table");
 const search = document.getElementById("search");
 const more = document.getElementById("more");
-const [geneAt, snpAt, qAt] = ["gene", "lead_snp", "q_value"].map((name) => columns.indexOf(name));
+const [geneAt, snpAt] = ["gene", "lead_snp"].map((name) => columns.indexOf(name));
+const significant = new Set(rows.slice(0, nSignificant));
 const PAGE = 20;
 let ordered = rows;
 let limit = PAGE;
 
-function text(value, column) {
+function text(value) {
   if (value === null) return "NA";
   if (typeof value === "string") return value;
-  if (column === "start") return value.toLocaleString("en-US");
   return value > 0 && value < 0.001 ? value.toExponential(1) : String(value);
 }
 
@@ -24,10 +24,10 @@ function draw() {
   body.replaceChildren();
   for (const row of found.slice(0, limit)) {
     const line = body.insertRow();
-    line.classList.toggle("significant", row[qAt] < q);
-    row.forEach((value, at) => {
+    line.classList.toggle("significant", significant.has(row));
+    row.forEach((value) => {
       const cell = line.insertCell();
-      cell.textContent = text(value, columns[at]);
+      cell.textContent = text(value);
       cell.classList.toggle("number", typeof value !== "string");
     });
   }

@@ -18,7 +18,7 @@ from pairgwas.sets.posteriors import CHAIN_COLUMNS, SCORES
 from pairgwas.sets.ranking import TESTS
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "pyranges", "scikit-allel", "matplotlib")
-_GENE_COLUMNS = ["gene", "chrom", "start", "n_snps", "n_supporting", "lead_snp", "p_value"]
+_GENE_COLUMNS = ["gene", "chrom", "n_snps", "n_supporting", "lead_snp", "p_value"]
 _GENE_COLUMNS += ["q_value", *TESTS, *SCORES]
 _SET_COLUMNS = ["n_snps", "lead_snp", "p_value", "q_value", "loh_multi", "published_multi"]
 _SET_TABLES = {
@@ -62,7 +62,8 @@ def _gene_data(genes: pd.DataFrame) -> dict[str, Any]:
     for name in shown.select_dtypes("float"):
         shown[name] = [float(f"{value:.3g}") for value in shown[name]]
     rows = shown.astype(object).where(shown.notna(), None)
-    return {"columns": list(shown), "rows": rows.to_numpy().tolist(), "q": SIGNIFICANT_Q}
+    n_significant = int((genes["q_value"] < SIGNIFICANT_Q).sum())
+    return {"columns": list(shown), "rows": rows.to_numpy().tolist(), "nSignificant": n_significant}
 
 
 def _paired_facts(results: Results) -> dict[str, Any]:
