@@ -22,7 +22,7 @@ demo: demo/cohort.vcf.gz | setup
 	@echo "Results are in $(DEMO); open $(DEMO)/report.html"
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: demo/cohort.vcf.gz | setup
 	$(BIN)/ruff check .

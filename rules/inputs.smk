@@ -1,3 +1,6 @@
+# The rules that take genotype files have a message, or Snakemake would print thousands of paths.
+
+
 rule check:
     """Read headers and tables only, and say what a run would find."""
     localrule: True
@@ -9,6 +12,8 @@ rule check:
         waiting=[path for path in DOWNLOADS if not os.path.exists(path)],
     log:
         LOGS / "check.log",
+    message:
+        "Checking the headers and tables"
     threads: 1
     resources:
         **fixed_needs(mem_mb=2000),
@@ -35,6 +40,8 @@ rule read_roster:
     benchmark:
         TIMINGS / "read_roster.tsv"
     priority: 10
+    message:
+        "Matching the tables to the samples"
     threads: 1
     resources:
         **fixed_needs(),
@@ -112,6 +119,8 @@ rule convert_genotypes:
         LOGS / "convert_genotypes.{batch}.log",
     benchmark:
         TIMINGS / "convert_genotypes.{batch}.tsv"
+    message:
+        "Converting batch {wildcards.batch} of the genotype files"
     threads: THREADS
     resources:
         **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),

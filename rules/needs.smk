@@ -16,8 +16,10 @@ def scaled_needs(mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_pe
     """
 
     def size():
-        # Until the store exists this raises FileNotFoundError, and Snakemake asks again later.
-        manifest = read_json(Path(rules.assemble_store.output[0], "manifest.json"))
+        path = Path(rules.assemble_store.output[0], "manifest.json")
+        if not path.exists():  # only in a dry run: a real one asks when the job is ready
+            return 0, 0
+        manifest = read_json(path)
         # Most jobs hold a chromosome at a time, and the largest is usually a tenth of the genome.
         counts = manifest["snp_counts"].values()
         return max(sum(counts), 10 * max(counts)) / 1e6, len(manifest["samples"]) / 1e3

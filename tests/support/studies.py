@@ -47,7 +47,8 @@ def run(folder, config, *arguments, workflow=ROOT, fails=False, **options):
 def planned_rules(folder, config, *arguments, **options):
     """The rule of each job that a run would do now."""
     output = run(folder, config, *arguments, "--dry-run", **options)
-    return re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)
+    counts = dict(re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE))
+    return [rule for rule, count in counts.items() if rule != "total" for _ in range(int(count))]
 
 
 def copy_workflow(destination):
@@ -91,3 +92,11 @@ def assert_finds_the_planted_gene(folder, name="simulated"):
     assert planted.gene in significant.gene.tolist()
     assert (significant.chrom == planted.chrom).all()
     assert (significant.start - planted.pos).abs().max() < 300_000
+
+
+def call(*words, **options):
+    done = subprocess.run(
+        list(map(str, words)), capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
+    return done.stdout + done.stderr

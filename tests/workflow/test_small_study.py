@@ -109,7 +109,10 @@ def test_peaks_are_within_the_stated_resources(study):
     for log in logs:
         usage = dict(re.findall(r"(\w+)=([\d.]+)", log.read_text().splitlines()[-1]))
         assert int(usage["peak_mb"]) < int(usage["mem_mb"]), log
-    assert "TBD" not in run(*study, "--forceall", "--dry-run")
+    assert (
+        int(re.search(r"mem_mb=(\d+)", logs[0].with_name("map_sets.genes.log").read_text())[1])
+        > 1000
+    )
 
 
 def test_a_second_run_does_nothing(study):
