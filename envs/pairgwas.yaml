@@ -7,8 +7,7 @@ dependencies:
   - numba>=0.61,<0.69
   - pandas>=2.2,<4
   - matplotlib-base>=3.9
-  - pyarrow-core>=17
-  - libparquet
+  - pyarrow>=17
   - jinja2>=3.1
   - jsonschema>=4.18
   - pyyaml>=6

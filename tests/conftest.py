@@ -37,3 +37,8 @@ def forest_settings():
 def server():
     with serve() as running:
         yield running
+
+
+def pytest_collection_modifyitems(items):
+    """Whole runs take longest, so they start first and no core waits at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")

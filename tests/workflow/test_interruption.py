@@ -61,7 +61,8 @@ def kill_during(folder, config, rule, whole_run):
             assert process.wait() != 0
             text = (folder / "terminal.txt").read_text()
             log_of = {job: log for log, job in re.findall(r"log: (\S+).*\n +jobid: (\d+)", text)}
-            return [folder / log_of[job] for job in re.findall(r"Finished jobid: (\d+)", text)]
+            done = re.findall(r"Finished jobid: (\d+)", text)
+            return [folder / log for job, log in log_of.items() if job in done]
         time.sleep(0.01)
     pytest.fail(f"the run ended before {rule} could be killed")
 
