@@ -76,6 +76,8 @@ def draw_mse(means: pd.DataFrame, mutation: float) -> Figure:
         ):
             axes.plot(panel["R"], panel[f"mse_{key}"], marker + "-", color=color, label=label)
         axes.set(title=f"n = {n:,}, A = {frequency}", xticks=(1, 2, 3), yscale="log")
+        axes.set_yticks((0.03, 0.1, 0.3, 1, 3), ("0.03", "0.1", "0.3", "1", "3"))
+        axes.minorticks_off()
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     figure.supxlabel(f"True R (simulated, M = {mutation})", fontsize=10)
     figure.supylabel("Mean squared error of R", fontsize=10)

@@ -81,3 +81,17 @@ def test_mosaics_lose_ld_along_the_map():
     alleles = draw_mosaics(reference_of([0, 0, 0.3]), 30_000, np.random.default_rng(1), origin=1)
     correlations = np.corrcoef(alleles.reshape(3, -1))[1]
     assert correlations == pytest.approx([1, 1, np.exp(-4 * 11_418 * 0.003 / 200)], abs=0.015)
+
+
+def test_a_case_control_study_from_real_haplotypes(data, tmp_path, capsys):
+    panel = ["--reference", str(data / "genotypes/eur379_chr22.vcf.gz"), "--relative-risk", "2"]
+    panel += ["--genetic-map", str(data / "genotypes/chr22.b37.gmap.gz")]
+    assert main(["simulate-case-control", str(tmp_path / "s"), *panel]) == 0
+    calls = contents(build_store(tmp_path, plink=tmp_path / "s/cohort")).droplevel([0, 2, 3])
+    status = read(tmp_path / "s/status.tsv").set_index("sample").status
+    strength = calls[calls.std(axis=1) > 0].T.corrwith(status).abs()
+    assert abs(strength.idxmax() - read(tmp_path / "s/truth/causal.tsv").pos[0]) < 100_000
+
+    unphased = ["--reference", str(data / "cohorts/planted/cohort.vcf.gz")]
+    assert main(["simulate-case-control", str(tmp_path / "t"), *unphased]) == 1
+    assert "a reference panel must" in capsys.readouterr().err

@@ -1,11 +1,13 @@
 """Running under SLURM."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -16,6 +18,8 @@ from support.studies import (
     call,
     planned_rules,
     run,
+    simulate,
+    with_everything,
 )
 
 
@@ -58,3 +62,17 @@ def test_a_study_of_tcgas_size_makes_few_jobs(tmp_path):
     assert 30 < len(planned_rules(tmp_path, config)) <= 50
     path = {"env": os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}}
     assert len(planned_rules(tmp_path, config | {"phase": "beagle", "shards": 22}, **path)) <= 150
+
+
+def test_every_job_states_its_needs_and_a_retry_raises_them(tmp_path):
+    config = with_everything(simulate(tmp_path / "s"))
+    needs = []
+    for attempt in "12":
+        output = run(tmp_path / "s", config, "--dry-run", "--attempt", attempt)
+        lines = re.findall(r"resources: .*", output)
+        found = [
+            [re.search(rf"{key}=(\d+)", line)[1] for key in ("mem_mb", "runtime")] for line in lines
+        ]
+        needs.append(np.array(found, int).sum(axis=0))
+        assert len(lines) > 30
+    assert needs[1] == pytest.approx(2 * needs[0], rel=0.01)

@@ -23,7 +23,11 @@ NOBODY = 65534
 
 
 def test_the_workflow_is_a_module(tmp_path):
-    config = simulate(tmp_path / "s") | {"shards": 1, "engine": "exact"}
+    config = simulate(tmp_path / "s") | {
+        "shards": 1,
+        "engine": "exact",
+        "forest": {"enabled": False},
+    }
     (tmp_path / "Snakefile").write_text(
         f"module paired:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n"
         "    config: config['paired']\n"

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -96,3 +97,31 @@ def test_the_papers_config_runs_offline_after_the_download_target(tmp_path, serv
     assert single.published_single[0] == pytest.approx(genes.published_single.max(), abs=1e-3)
     assert multi.published_multi[0] == pytest.approx(genes.published_multi.max(), abs=1e-3)
     assert read(results / "impact/counts.tsv")["count"].sum() > 0
+
+
+def test_a_call_matrix_with_an_sdrf_gives_the_same_counts(folder):
+    """The Birdseed files are rewritten as Affymetrix Power Tools would have written them."""
+    sheet = read(folder / "tcga/gdc_sample_sheet.tsv")
+    paths = [
+        folder / "tcga/birdseed" / row["File ID"] / row["File Name"] for _, row in sheet.iterrows()
+    ]
+    arrays = {
+        f"cel/{p.name.partition('.')[0]}.CEL": pd.read_csv(p, sep="\t", skiprows=1, index_col=0)
+        for p in paths
+    }
+    for column in ("Call", "Confidence"):
+        matrix = pd.DataFrame({name: array[column] for name, array in arrays.items()})
+        matrix.rename_axis("probeset_id").to_csv(folder / f"{column}.txt", sep="\t")
+    sdrf = sheet[["Sample ID", "File Name"]].set_axis(["Extract Name", "Derived File"], axis=1)
+    sdrf.to_csv(folder / "sdrf.txt", sep="\t", index=False)
+    birdseed = config_for(folder, "tcga")
+    genotypes = {"apt": "Call.txt", "confidences": "Confidence.txt"}
+    genotypes["annotation"] = birdseed["genotypes"]["annotation"]
+    matrix = birdseed | {"name": "apt", "genotypes": genotypes, "pairs": "sdrf.txt"}
+    counts = []
+    for config in (birdseed, matrix):
+        run(folder, config, f"results/{config['name']}/filters.tsv")
+        counts.append(
+            pd.read_parquet(folder / "results" / config["name"] / "private/work/snps.parquet")
+        )
+    assert counts[0].equals(counts[1])
