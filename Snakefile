@@ -36,9 +36,9 @@ if FILES:
 
     rule all:
         default_target: True
-        localrule: True
         input:
             final_outputs(),
+        localrule: True
         resources:
             **fixed_needs(),
 

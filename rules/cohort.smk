@@ -5,18 +5,18 @@ rule check_pairs:
     output:
         patients=WORK / "checked.parquet",
         panel=WORK / "panel.parquet",
-    params:
-        code=code("check_pairs"),
-        limits=config["pair_checks"],
     log:
         LOGS / "check_pairs.log",
     benchmark:
         TIMINGS / "check_pairs.tsv"
+    conda:
+        ENVIRONMENT
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_snps=100),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("check_pairs"),
+        limits=config["pair_checks"],
     script:
         "../scripts/check_pairs.py"
 
@@ -30,19 +30,19 @@ rule select_ancestry:
         cohort=WORK / "cohort.parquet",
         patients=WORK / "patients.parquet",
         table=PRIVATE / "patients.tsv",
-    params:
-        code=code("select_ancestry"),
-        keep=config["ancestry"]["keep"],
-        pcs=config["ancestry"]["pcs"],
     log:
         LOGS / "select_ancestry.log",
     benchmark:
         TIMINGS / "select_ancestry.tsv"
+    conda:
+        ENVIRONMENT
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_pairs=1.5 if PAIRED else 6),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("select_ancestry"),
+        keep=config["ancestry"]["keep"],
+        pcs=config["ancestry"]["pcs"],
     script:
         "../scripts/select_ancestry.py"
 
@@ -55,18 +55,22 @@ rule filter_snps:
         snps=WORK / "snps.parquet",
         steps=WORK / "filters.parquet",
         excluded=RESULTS / "excluded_snps.tsv.gz",
-        table=report(RESULTS / "filters.tsv", caption="../resources/captions/filters.rst", category="Quality control"),
-    params:
-        code=code("filter_snps"),
-        limits=config["qc"],
+        table=report(
+            RESULTS / "filters.tsv",
+            caption="../resources/captions/filters.rst",
+            category="Quality control",
+        ),
     log:
         LOGS / "filter_snps.log",
     benchmark:
         TIMINGS / "filter_snps.tsv"
+    conda:
+        ENVIRONMENT
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_snps=100),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("filter_snps"),
+        limits=config["qc"],
     script:
         "../scripts/filter_snps.py"

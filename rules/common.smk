@@ -6,7 +6,13 @@ from snakemake.exceptions import WorkflowError
 from pairgwas.base.code_hash import code_hash
 from pairgwas.base.config import complete, without_paths
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.discovery import as_sources, fingerprint, genotype_kind, into_batches, study_files
+from pairgwas.inputs.discovery import (
+    as_sources,
+    fingerprint,
+    genotype_kind,
+    into_batches,
+    study_files,
+)
 from pairgwas.retention.programs import require_phase
 
 STARTED = time.time()
@@ -57,7 +63,9 @@ with suppress(OSError):  # Snakemake made this before; in a shared folder, it ma
     os.chmod(".snakemake", os.stat(".snakemake").st_mode & ~0o007)
 os.environ.update(
     PYTHONPATH=os.pathsep.join(
-        dict.fromkeys(filter(None, [str(SCRIPTS), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]))
+        dict.fromkeys(
+            filter(None, [str(SCRIPTS), *os.environ.get("PYTHONPATH", "").split(os.pathsep)])
+        )
     )
 )
 

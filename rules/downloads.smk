@@ -1,7 +1,10 @@
 REFFLAT = FILES.get("refflat", [f"downloads/{config.get('build')}/refFlat.txt.gz"])
 GDC_PROJECT = config.get("impact", {}).get("gdc_project")
 GDC_LISTING = f"downloads/gdc/{GDC_PROJECT}/files.json"
-DOWNLOADS = [*only_if(PAIRED and "refflat" not in config, REFFLAT), *only_if(GDC_PROJECT, [GDC_LISTING])]
+DOWNLOADS = [
+    *only_if(PAIRED and "refflat" not in config, REFFLAT),
+    *only_if(GDC_PROJECT, [GDC_LISTING]),
+]
 
 
 # A download's rule exists only while its file is missing: Snakemake deletes an output before it
@@ -9,20 +12,20 @@ DOWNLOADS = [*only_if(PAIRED and "refflat" not in config, REFFLAT), *only_if(GDC
 if REFFLAT[0] in DOWNLOADS and not os.path.exists(REFFLAT[0]):
 
     rule download_refflat:
-        localrule: True
         output:
             REFFLAT[0],
-        params:
-            downloads=config["downloads"],
-            build=config["build"],
         log:
             "downloads/download_refflat.log",
         priority: 10
+        localrule: True
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **fixed_needs(),
-        conda:
-            ENVIRONMENT
+        params:
+            downloads=config["downloads"],
+            build=config["build"],
         script:
             "../scripts/download_refflat.py"
 
@@ -30,28 +33,28 @@ if REFFLAT[0] in DOWNLOADS and not os.path.exists(REFFLAT[0]):
 if GDC_PROJECT and not os.path.exists(GDC_LISTING):
 
     rule download_mutations:
-        localrule: True
         output:
             GDC_LISTING,
-        params:
-            downloads=config["downloads"],
-            project=GDC_PROJECT,
         log:
             "downloads/download_mutations.log",
         priority: 10
+        localrule: True
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **fixed_needs(minutes=120),
-        conda:
-            ENVIRONMENT
+        params:
+            downloads=config["downloads"],
+            project=GDC_PROJECT,
         script:
             "../scripts/download_mutations.py"
 
 
 rule download:
-    """Fetch all that the study needs from the internet."""
-    localrule: True
     input:
         DOWNLOADS,
+    """Fetch all that the study needs from the internet."""
+    localrule: True
     resources:
         **fixed_needs(),

@@ -7,21 +7,21 @@ if HAS_FOREST:
             snps=rules.filter_snps.output.snps,
         output:
             directory(WORK / "forest/{shard}"),
+        log:
+            LOGS / "grow_forest.{shard}.log",
+        benchmark:
+            TIMINGS / "grow_forest.{shard}.tsv"
+        conda:
+            ENVIRONMENT
+        threads: THREADS
+        resources:
+            **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8),
         params:
             code=code("grow_forest"),
             settings=config["forest"],
             seed=config["seed"],
             n_shards=config["shards"],
             with_variables=HAS_PHENOTYPE,
-        log:
-            LOGS / "grow_forest.{shard}.log",
-        benchmark:
-            TIMINGS / "grow_forest.{shard}.tsv"
-        threads: THREADS
-        resources:
-            **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8),
-        conda:
-            ENVIRONMENT
         script:
             "../scripts/grow_forest.py"
 
@@ -34,19 +34,21 @@ if HAS_PHENOTYPE:
             forest=rules.grow_forest.output,
         output:
             directory(WORK / "association/{shard}"),
-        params:
-            code=code("associate_nodes"),
-            permutations=config["association"]["permutations"],
-            seed=config["seed"],
         log:
             LOGS / "associate_nodes.{shard}.log",
         benchmark:
             TIMINGS / "associate_nodes.{shard}.tsv"
-        threads: THREADS
-        resources:
-            **scaled_needs(mb_per_billion_calls=100, minutes=config["association"]["permutations"] / 250),
         conda:
             ENVIRONMENT
+        threads: THREADS
+        resources:
+            **scaled_needs(
+                mb_per_billion_calls=100, minutes=config["association"]["permutations"] / 250
+            ),
+        params:
+            code=code("associate_nodes"),
+            permutations=config["association"]["permutations"],
+            seed=config["seed"],
         script:
             "../scripts/associate_nodes.py"
 
@@ -57,20 +59,24 @@ if HAS_PHENOTYPE:
         output:
             verdicts=WORK / "verdicts.parquet",
             summary=WORK / "hits.parquet",
-            hits=report(RESULTS / "fltm/hits.tsv", caption="../resources/captions/hits.rst", category="Results"),
+            hits=report(
+                RESULTS / "fltm/hits.tsv",
+                caption="../resources/captions/hits.rst",
+                category="Results",
+            ),
             thresholds=RESULTS / "fltm/thresholds.tsv",
-        params:
-            code=code("judge_nodes"),
-            alpha=config["association"]["alpha"],
         log:
             LOGS / "judge_nodes.log",
         benchmark:
             TIMINGS / "judge_nodes.tsv"
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **scaled_needs(mb_per_million_snps=900),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("judge_nodes"),
+            alpha=config["association"]["alpha"],
         script:
             "../scripts/judge_nodes.py"
 
@@ -87,16 +93,16 @@ if HAS_FOREST:
             nodes=RESULTS / "fltm/nodes.tsv.gz",
             probabilities=RESULTS / "fltm/probabilities.tsv.gz",
             values=PRIVATE / "latent_values.tsv.gz",
-        params:
-            code=code("join_forest"),
         log:
             LOGS / "join_forest.log",
         benchmark:
             TIMINGS / "join_forest.tsv"
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **scaled_needs(mb_per_million_snps=200),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("join_forest"),
         script:
             "../scripts/join_forest.py"

@@ -2,51 +2,51 @@
 
 
 rule check:
-    """Read headers and tables only, and say what a run would find."""
-    localrule: True
     input:
         **FILES,
         downloaded=[path for path in DOWNLOADS if path in REFFLAT and os.path.exists(path)],
-    params:
-        config=config,
-        waiting=[path for path in DOWNLOADS if not os.path.exists(path)],
     log:
         LOGS / "check.log",
-    message:
-        "Checking the headers and tables"
+    """Read headers and tables only, and say what a run would find."""
+    localrule: True
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **fixed_needs(mem_mb=2000),
-    conda:
-        ENVIRONMENT
+    params:
+        config=config,
+        waiting=[path for path in DOWNLOADS if not os.path.exists(path)],
+    message:
+        "Checking the headers and tables"
     script:
         "../scripts/check_inputs.py"
 
 
 rule read_roster:
-    localrule: True
     input:
         **user_files("genotypes", "pairs", "phenotype", "labels", "exclude"),
     output:
         patients=WORK / "roster.parquet",
         unused=PRIVATE / "unused_samples.tsv",
-    params:
-        code=code("read_roster"),
-        files=stamp("genotypes", "pairs", "phenotype", "labels", "exclude"),
-        kind=KIND,
-        build=config.get("build"),
     log:
         LOGS / "read_roster.log",
     benchmark:
         TIMINGS / "read_roster.tsv"
     priority: 10
-    message:
-        "Matching the tables to the samples"
+    localrule: True
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **fixed_needs(),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("read_roster"),
+        files=stamp("genotypes", "pairs", "phenotype", "labels", "exclude"),
+        kind=KIND,
+        build=config.get("build"),
+    message:
+        "Matching the tables to the samples"
     script:
         "../scripts/read_roster.py"
 
@@ -54,27 +54,27 @@ rule read_roster:
 if PAIRED:
 
     rule read_genes:
-        localrule: True
         input:
             refflat=REFFLAT,
         output:
             sets=WORK / "genes/sets.parquet",
             annotation=WORK / "genes/annotation.json",
-        params:
-            code=code("read_genes"),
-            files=stamp("refflat"),
-            build=config["build"],
-            flank=config["genes"]["flank"],
         log:
             LOGS / "read_genes.log",
         benchmark:
             TIMINGS / "read_genes.tsv"
         priority: 10
+        localrule: True
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **fixed_needs(),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("read_genes"),
+            files=stamp("refflat"),
+            build=config["build"],
+            flank=config["genes"]["flank"],
         script:
             "../scripts/read_genes.py"
 
@@ -86,19 +86,19 @@ if "annotation" in FILES:
             **user_files("annotation"),
         output:
             WORK / "probes.parquet",
-        params:
-            code=code("read_annotation"),
-            files=stamp("annotation"),
-            build=config.get("build"),
         log:
             LOGS / "read_annotation.log",
         benchmark:
             TIMINGS / "read_annotation.tsv"
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **fixed_needs(mem_mb=1500, minutes=20),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("read_annotation"),
+            files=stamp("annotation"),
+            build=config.get("build"),
         script:
             "../scripts/read_annotation.py"
 
@@ -109,23 +109,23 @@ rule convert_genotypes:
         probes=rules.read_annotation.output if "annotation" in FILES else [],
     output:
         directory(WORK / "pieces/{batch}"),
+    log:
+        LOGS / "convert_genotypes.{batch}.log",
+    benchmark:
+        TIMINGS / "convert_genotypes.{batch}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),
     params:
         code=code("convert_genotypes"),
         files=lambda wildcards: fingerprint(batch_files(wildcards)),
         kind=KIND,
         build=config.get("build"),
         max_confidence=config["genotypes"]["max_confidence"] if "annotation" in FILES else None,
-    log:
-        LOGS / "convert_genotypes.{batch}.log",
-    benchmark:
-        TIMINGS / "convert_genotypes.{batch}.tsv"
     message:
         "Converting batch {wildcards.batch} of the genotype files"
-    threads: THREADS
-    resources:
-        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/convert_genotypes.py"
 
@@ -135,16 +135,16 @@ rule assemble_store:
         expand(rules.convert_genotypes.output, batch=BATCHES),
     output:
         directory(PRIVATE / "store"),
-    params:
-        code=code("assemble_store"),
     log:
         LOGS / "assemble_store.log",
     benchmark:
         TIMINGS / "assemble_store.tsv"
+    conda:
+        ENVIRONMENT
     threads: THREADS
     resources:
         **fixed_needs(mem_mb=1500 + min(GENOTYPE_MB / 10, 2500), minutes=10 + GENOTYPE_MB / 500),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("assemble_store"),
     script:
         "../scripts/assemble_store.py"

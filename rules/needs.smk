@@ -9,7 +9,9 @@ def fixed_needs(mem_mb=1000, minutes=10):
     }
 
 
-def scaled_needs(mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_per_million_pairs=0, base_mb=1000):
+def scaled_needs(
+    mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_per_million_pairs=0, base_mb=1000
+):
     """Memory and time from the size of the store, multiplied by the attempt.
 
     `minutes` is per billion calls. Pairs here are pairs of samples, for kinship.

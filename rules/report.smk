@@ -8,18 +8,18 @@ rule measure_loci:
         nodes=[rules.join_forest.output.all_nodes] if HAS_FOREST else [],
     output:
         directory(WORK / "loci"),
-    params:
-        code=code("measure_loci"),
-        has_phenotype=HAS_PHENOTYPE,
     log:
         LOGS / "measure_loci.log",
     benchmark:
         TIMINGS / "measure_loci.tsv"
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **scaled_needs(mb_per_million_snps=700),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("measure_loci"),
+        has_phenotype=HAS_PHENOTYPE,
     script:
         "../scripts/measure_loci.py"
 
@@ -28,20 +28,23 @@ rule draw_patients:
     input:
         patients=rules.select_ancestry.output.patients,
     output:
-        shared=[*figure("pca", "Quality control"), *only_if(PAIRED, figure("pair_checks", "Quality control"))],
+        shared=[
+            *figure("pca", "Quality control"),
+            *only_if(PAIRED, figure("pair_checks", "Quality control")),
+        ],
         private=multiext(str(PRIVATE / "figures/patients"), ".png", ".pdf"),
-    params:
-        code=code("draw_patients"),
-        limits=config["pair_checks"],
     log:
         LOGS / "draw_patients.log",
     benchmark:
         TIMINGS / "draw_patients.tsv"
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **fixed_needs(),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("draw_patients"),
+        limits=config["pair_checks"],
     script:
         "../scripts/draw_patients.py"
 
@@ -52,18 +55,23 @@ rule draw_results:
         loci=rules.measure_loci.output[0],
     output:
         figures=result_figures(),
-        loci=report(directory(RESULTS / "figures/loci"), patterns=["{name}.png"], caption="../resources/captions/loci.rst", category="Loci"),
-    params:
-        code=code("draw_results"),
+        loci=report(
+            directory(RESULTS / "figures/loci"),
+            patterns=["{name}.png"],
+            caption="../resources/captions/loci.rst",
+            category="Loci",
+        ),
     log:
         LOGS / "draw_results.log",
     benchmark:
         TIMINGS / "draw_results.tsv"
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **scaled_needs(mb_per_million_snps=700),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("draw_results"),
     script:
         "../scripts/draw_results.py"
 
@@ -77,18 +85,18 @@ rule write_report:
     output:
         report=RESULTS / "report.html",
         run=RESULTS / "run.json",
-    params:
-        code=code("write_report"),
-        templates=templates_hash(),
-        settings=without_paths(config),
     log:
         LOGS / "write_report.log",
     benchmark:
         TIMINGS / "write_report.tsv"
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         **scaled_needs(mb_per_million_snps=400),
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("write_report"),
+        templates=templates_hash(),
+        settings=without_paths(config),
     script:
         "../scripts/write_report.py"

@@ -1,25 +1,25 @@
 if "domains" in FILES:
 
     rule read_domains:
-        localrule: True
         input:
             **user_files("domains"),
         output:
             WORK / "domains/sets.parquet",
-        params:
-            code=code("read_domains"),
-            files=stamp("domains"),
-            build=config["build"],
         log:
             LOGS / "read_domains.log",
         benchmark:
             TIMINGS / "read_domains.tsv"
         priority: 10
+        localrule: True
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **fixed_needs(),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("read_domains"),
+            files=stamp("domains"),
+            build=config["build"],
         script:
             "../scripts/read_domains.py"
 
@@ -35,18 +35,18 @@ if PAIRED:
             sets=set_source,
         output:
             directory(WORK / "layouts/{kind}"),
-        params:
-            code=code("map_sets"),
-            settings=config["genes"],
         log:
             LOGS / "map_sets.{kind}.log",
         benchmark:
             TIMINGS / "map_sets.{kind}.tsv"
+        conda:
+            ENVIRONMENT
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=700),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("map_sets"),
+            settings=config["genes"],
         script:
             "../scripts/map_sets.py"
 
@@ -60,6 +60,21 @@ if HAS_CHAINS:
             calibration=rules.fit_snps.output.calibration,
         output:
             directory(WORK / "chains/{shard}"),
+        log:
+            LOGS / "sample_segments.{shard}.log",
+        benchmark:
+            TIMINGS / "sample_segments.{shard}.tsv"
+        conda:
+            ENVIRONMENT
+        threads: THREADS
+        resources:
+            **scaled_needs(
+                mb_per_million_snps=300,
+                minutes=config["mcmc"]["chains"]
+                * config["mcmc"]["draws"]
+                * config["mcmc"]["thin"]
+                / 300,
+            ),
         params:
             code=code("sample_segments"),
             priors=config["priors"],
@@ -67,15 +82,6 @@ if HAS_CHAINS:
             chains=config["mcmc"],
             seed=config["seed"],
             n_shards=config["shards"],
-        log:
-            LOGS / "sample_segments.{shard}.log",
-        benchmark:
-            TIMINGS / "sample_segments.{shard}.tsv"
-        threads: THREADS
-        resources:
-            **scaled_needs(mb_per_million_snps=300, minutes=config["mcmc"]["chains"] * config["mcmc"]["draws"] * config["mcmc"]["thin"] / 300),
-        conda:
-            ENVIRONMENT
         script:
             "../scripts/sample_segments.py"
 
@@ -88,25 +94,29 @@ if PAIRED:
             snps=[*snp_tests(), *rules.weigh_snps.output],
             chains=gathered(rules.sample_segments) if HAS_CHAINS else [],
         output:
-            genes=report(RESULTS / "genes.tsv", caption="../resources/captions/genes.rst", category="Results"),
+            genes=report(
+                RESULTS / "genes.tsv",
+                caption="../resources/captions/genes.rst",
+                category="Results",
+            ),
             segments=RESULTS / "segments.tsv.gz",
             members=RESULTS / "segment_snps.tsv.gz",
             paper=expand(RESULTS / "paper/table{number}.tsv", number=range(2, 6)),
             ranked=WORK / "ranked_genes.parquet",
             scored=WORK / "scored_segments.parquet",
             sampled=WORK / "sampled_snps.parquet",
-        params:
-            code=code("rank_genes"),
-            priors=config["priors"],
         log:
             LOGS / "rank_genes.log",
         benchmark:
             TIMINGS / "rank_genes.tsv"
+        conda:
+            ENVIRONMENT
         threads: 1
         resources:
             **scaled_needs(mb_per_million_snps=700),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("rank_genes"),
+            priors=config["priors"],
         script:
             "../scripts/rank_genes.py"
 
@@ -116,17 +126,17 @@ if PAIRED:
             sampled=rules.rank_genes.output.sampled,
         output:
             RESULTS / "snps.tsv.gz",
-        params:
-            code=code("tabulate_snps"),
-            priors=config["priors"],
         log:
             LOGS / "tabulate_snps.log",
         benchmark:
             TIMINGS / "tabulate_snps.tsv"
+        conda:
+            ENVIRONMENT
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=200, minutes=2),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("tabulate_snps"),
+            priors=config["priors"],
         script:
             "../scripts/tabulate_snps.py"

@@ -7,19 +7,19 @@ if PAIRED:
             fits=WORK / "fits.parquet",
             tests=WORK / "tests.parquet",
             calibration=WORK / "calibration.json",
-        params:
-            code=code("fit_snps"),
-            penalty=config["penalty"],
-            published_risk=config["published_risk"],
         log:
             LOGS / "fit_snps.log",
         benchmark:
             TIMINGS / "fit_snps.tsv"
+        conda:
+            ENVIRONMENT
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=200, minutes=2),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("fit_snps"),
+            penalty=config["penalty"],
+            published_risk=config["published_risk"],
         script:
             "../scripts/fit_snps.py"
 
@@ -29,18 +29,18 @@ if PAIRED:
             calibration=rules.fit_snps.output.calibration,
         output:
             WORK / "evidence.parquet",
-        params:
-            code=code("weigh_snps"),
-            priors=config["priors"],
-            published_risk=config["published_risk"],
         log:
             LOGS / "weigh_snps.log",
         benchmark:
             TIMINGS / "weigh_snps.tsv"
+        conda:
+            ENVIRONMENT
         threads: THREADS
         resources:
             **scaled_needs(),
-        conda:
-            ENVIRONMENT
+        params:
+            code=code("weigh_snps"),
+            priors=config["priors"],
+            published_risk=config["published_risk"],
         script:
             "../scripts/weigh_snps.py"

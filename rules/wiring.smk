@@ -13,7 +13,9 @@ def snp_tests():
 
 
 def set_source(wildcards):
-    name = {"genes": "read_genes", "domains": "read_domains", "trees": "join_forest"}[wildcards.kind]
+    name = {"genes": "read_genes", "domains": "read_domains", "trees": "join_forest"}[
+        wildcards.kind
+    ]
     return getattr(rules, name).output[0]
 
 
