@@ -31,4 +31,4 @@ lint: demo/cohort.vcf.gz | setup
 	$(BIN)/snakemake --lint --directory demo --configfile config/demo.yaml
 
 verify: setup
-	$(BIN)/pytest -m slow -rsP
+	$(BIN)/pytest --numprocesses 2 -m slow -rsP
