@@ -84,20 +84,21 @@ def cell_rows(path: str | Path, header: Header) -> Iterator[tuple[int, list[str]
     # The strict reader needs a line after the last, to tell an open quote from the file's end.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=header.delimiter, skipinitialspace=True)
     width = len(header.headings)
+    cells_in_full_row = max(sum(map(bool, header.cells)), 2)
     number = header.line + 1
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if row and row[-1].endswith("\n\n"):
                 raise InputError(f"{path}, line {number:,}: a quote is opened and never closed")
-            is_full = sum(map(bool, cells)) >= max(sum(map(bool, header.cells)), 2)
-            is_comment = bool(cells) and cells[0].startswith("#") and not is_full
+            has_hash = bool(cells) and cells[0].startswith("#")
+            is_comment = has_hash and sum(map(bool, cells)) < cells_in_full_row
             if any(cells) and not is_comment and not _repeats(cells, header):
                 if any(cells[width:]):
                     raise InputError(
                         f"{path}, line {number:,}: {len(cells)} cells under {width} headings"
                     )
-                if cells[0].startswith("#"):
+                if has_hash:
                     raise InputError(
                         f"{path}, line {number:,}: a full row that starts with # could be data or a"
                         " comment. Remove the row, or the #."
@@ -144,12 +145,11 @@ def whole_number(text: str, path: str | Path, line: int, column: str) -> int:
     """A count or a position. R's `1e+05` and `12.0` pass; `1.000` could be 1 or 1,000."""
     if text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS:
         return int(text)
-    number = (
-        float(text) if re.fullmatch(r"[0-9]+(\.0{1,2}|(\.[0-9]+)?[eE]\+?[0-9]+)", text) else 0.5
+    if re.fullmatch(r"[0-9]+(\.0{1,2}|(\.[0-9]+)?[eE]\+?[0-9]+)", text):
+        number = float(text)
+        if number.is_integer() and number < 10**_MOST_DIGITS:
+            return int(number)
+    raise InputError(
+        f"{path}, line {line:,}: {column} is {text[:30]!r}; it must be a whole number, 0 or"
+        " more, with no thousands separator"
     )
-    if not (number.is_integer() and number < 10**_MOST_DIGITS):
-        raise InputError(
-            f"{path}, line {line:,}: {column} is {text[:30]!r}; it must be a whole number, 0 or"
-            " more, with no thousands separator"
-        )
-    return int(number)
