@@ -5,7 +5,13 @@ additionalProperties: false
 required: [name, genotypes]
 
 $defs:
-  path: &path {type: string, minLength: 1, private: true}
+  path: &path
+    type: string
+    pattern: '^(?!.*(<[a-z][a-z0-9_]*>|[{}])).'
+    private: true
+    hint: >-
+      it must name a file or folder, or where several may be given a list of different ones, with
+      no brace or <word>, which Snakemake takes for a placeholder
   paths: &paths {<<: *path, type: [string, array], items: *path, minItems: 1, uniqueItems: true}
   share: &share {type: number, minimum: 0, maximum: 1}
   probability: &probability {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
@@ -16,11 +22,12 @@ $defs:
 properties:
   name:
     type: string
-    pattern: '^[^./\\{}\s][^/\\{}\x00-\x1f]{0,99}$'
+    pattern: '^(?!.*<[a-z][a-z0-9_]*>)[^./\\{}\s][^/\\{}\x00-\x1f]{0,99}$'
     hint: >-
       it names a folder, so it must be text (quote a number) of at most 100 characters, with no
-      slash or brace and no dot or space at its start
-  build: {enum: [hg19, hg38]}
+      slash, brace or <word>, which Snakemake takes for a placeholder, and no dot or space at its
+      start
+  build: {enum: [hg19, hg38], synonyms: {grch37: hg19, grch38: hg38}}
   genotypes:
     <<: *section
     properties:
@@ -30,6 +37,7 @@ properties:
       apt: *path
       confidences: *path
       annotation: *path
+      min_depth: {type: integer, minimum: 0, default: 8}
       max_confidence: {<<: *share, default: 0.1}
       batches: {<<: *count, maximum: 100, default: 8}
   pairs: *path

@@ -5,6 +5,7 @@ from snakemake.exceptions import WorkflowError
 
 from pairgwas.base.code_hash import code_hash
 from pairgwas.base.config import complete, without_paths
+from pairgwas.base.config_file import check_config_file
 from pairgwas.base.errors import InputError
 from pairgwas.inputs.discovery import (
     as_sources,
@@ -13,7 +14,7 @@ from pairgwas.inputs.discovery import (
     into_batches,
     study_files,
 )
-from pairgwas.retention.programs import require_phase
+from pairgwas.retention.programs import require_phaser
 
 STARTED = time.time()
 
@@ -25,13 +26,15 @@ def refuse(error):
 if not config:
     refuse("No config was given. Write one with `pairgwas init`, and pass it with --configfile.")
 try:
+    for path in workflow.configfiles:
+        check_config_file(path)
     config = complete(config)
 except InputError as error:
     refuse(error)
 try:
     FILES = study_files(config)
     if workflow.is_main_process:
-        require_phase(config["phase"], FILES["genotypes"])
+        require_phaser(config["phase"])
 except InputError as error:
     # Downloads must work before the other files are in place. Snakemake parses this file before it
     # tells its targets, so only the command line knows.

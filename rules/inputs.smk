@@ -123,6 +123,7 @@ rule convert_genotypes:
         files=lambda wildcards: fingerprint(batch_files(wildcards)),
         kind=KIND,
         build=config.get("build"),
+        min_depth=config["genotypes"]["min_depth"],
         max_confidence=config["genotypes"]["max_confidence"] if "annotation" in FILES else None,
     message:
         "Converting batch {wildcards.batch} of the genotype files"

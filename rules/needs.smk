@@ -23,7 +23,7 @@ def scaled_needs(
             return 0, 0
         manifest = read_json(path)
         # Most jobs hold a chromosome at a time, and the largest is usually a tenth of the genome.
-        counts = manifest["snp_counts"].values()
+        counts = manifest["n_sites"].values()
         return max(sum(counts), 10 * max(counts)) / 1e6, len(manifest["samples"]) / 1e3
 
     def memory(wildcards, input, attempt):

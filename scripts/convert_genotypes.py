@@ -23,7 +23,7 @@ def main(job: Job) -> None:
             return
         for number, source in enumerate(as_sources(kind, files)):
             if kind == "vcf":
-                convert_vcf(source[0], job.params.build, folder / str(number))
+                convert_vcf(source[0], job.params.build, job.params.min_depth, folder / str(number))
             else:
                 convert_plink(source, job.params.build, folder / str(number))
             job.say(f"converted {source[0]}")

@@ -8,14 +8,14 @@ import pandas as pd
 from job import Job, run
 from pairgwas.base import tables
 from pairgwas.base.errors import InputError
-from pairgwas.cohort.attrition import attrition, in_words, patient_attrition
-from pairgwas.cohort.snp_filters import REASONS, SnpLimits, filter_snps
+from pairgwas.cohort.attrition import attrition, call_attrition, in_words, patient_attrition
+from pairgwas.cohort.snp_filters import REASONS, SnpLimits, filter_snps, unusable_sites
 from pairgwas.store.reader import Store
 
 
 def main(job: Job) -> None:
     store, patients = Store(job.input.store), tables.load(job.input.patients)
-    excluded = [tables.load(store.excluded_file)]
+    excluded = [unusable_sites(store)]
     n_kept = 0
 
     def kept_blocks() -> Iterator[pd.DataFrame]:
@@ -31,7 +31,13 @@ def main(job: Job) -> None:
     removed.update(dict.fromkeys(REASONS, 0))
     for dropped in excluded[1:]:
         removed.update(dropped["reason"].value_counts().to_dict())
-    steps = pd.concat([patient_attrition(patients), attrition("SNPs", n_kept, removed)])
+    steps = pd.concat(
+        [
+            patient_attrition(patients),
+            attrition("SNPs", n_kept, removed),
+            *call_attrition(store.verdicts),
+        ]
+    )
     if n_kept == 0:
         raise InputError(f"No SNP passed the filters.\n{in_words(steps)}")
     tables.save(job.output.steps, steps)

@@ -27,7 +27,10 @@ def test_four_keys_are_enough_and_1e_minus_6_is_a_number():
         ({"qc": {"hwe": 0.1}}, "unknown key qc.hwe. Did you mean hwe_p"),
         ({"qc": {"maf": "5%"}}, "qc.maf: '5%' is not of type"),
         ({"qc": {"maf": float("nan")}}, "qc.maf"),
-        ({"build": "GRCh37"}, "build: 'GRCh37' is not one of"),
+        ({"build": "hg18"}, "build: 'hg18' is not one of"),
+        ({"name": "brca <v2>"}, "name: .*<word>"),
+        ({"pairs": "<new>/pairs.tsv"}, "pairs: .*placeholder"),
+        ({"pair": 1, "maf": 1}, "key pair. Did you mean pairs.\n.*key maf. Did you mean qc.maf"),
         ({"build": None}, "give the genome build"),
         ({"name": "../a"}, "name: it names a folder"),
         ({"name": 7}, "quote a number"),
@@ -95,3 +98,31 @@ def test_the_reference_gives_every_key_with_its_default():
             key: own.get("default") for key, own in (inner or {name: rules}).items() if own
         }
     assert documented == expected
+
+
+def test_builds_go_by_their_other_names_too():
+    builds = [complete(LEAST | {"build": name})["build"] for name in ("GRCh37", "GRCh38")]
+    assert builds == ["hg19", "hg38"]
+
+
+def test_snakemakes_own_keys_are_never_suggested():
+    with pytest.raises(InputError, match="The keys here are name, build") as refusal:
+        complete(LEAST | {"use_yte": 1, "zzz": 1})
+    assert "__" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"qc: {maf: 0.1}\nname: a\nqc: {hwe_p: 0}\n", "qc is given twice, on lines 1 and 3"),
+        (b"qc:\n  maf: 0.1\n  maf: 0.2\n", "qc.maf is given twice"),
+        (b'{\n\t"name": "a",\n\t"name": "b"}', "name is given twice"),
+        ("name: Müller".encode("cp1252"), "not UTF-8"),
+        ("name: a".encode("utf-16"), "not UTF-8"),
+        (b"qc:\n\tmaf: 0.1\n", "not valid YAML.*line 2"),
+    ],
+)
+def test_faults_of_a_configs_text_get_a_message(tmp_path, capsys, content, cause):
+    (tmp_path / "c.yaml").write_bytes(content)
+    assert main(["run", "--configfile", str(tmp_path / "c.yaml")]) == 1
+    assert re.search(f"c.yaml: .*{cause}", capsys.readouterr().err)

@@ -9,7 +9,8 @@ from pairgwas.base.errors import InputError
 from pairgwas.inputs.affy_annotation import read_annotation
 from pairgwas.inputs.apt import open_matrix
 from pairgwas.inputs.discovery import BIRDSEED_SUFFIXES, files_under
-from pairgwas.inputs.headers import sample_names
+from pairgwas.inputs.inspection import inspect_genotypes
+from pairgwas.store.masking import Verdict
 from support.genotypes import (
     ANNOTATION_HEADER,
     birdseed_text,
@@ -54,6 +55,7 @@ def test_strand_confidence_and_probe_order(read_arrays, split):
     }
     assert store.sites(1).snp.tolist() == ["p2", "rs1"]
     assert excluded(store) == {"rs3": "not on an autosome", "rs4": "no position"}
+    assert (store.verdicts[Verdict.POOR_CONFIDENCE], store.verdicts[Verdict.NO_CALL]) == (1, 1)
     assert contents(read_arrays(*texts, max_confidence=1.0))["b"].tolist() == [3, 2]
 
 
@@ -94,7 +96,7 @@ def test_nested_and_flat_folders_hold_the_same_samples(tmp_path):
 
     def samples(folder):
         files = files_under(str(folder), BIRDSEED_SUFFIXES, "genotypes")
-        return sample_names("birdseed", [[file] for file in files], "hg19")
+        return inspect_genotypes("birdseed", [[file] for file in files], "hg19")
 
     assert samples(tmp_path / "nested") == samples(tmp_path / "flat") == ["a", "b"]
     with pytest.raises(InputError, match="have the same name"):
@@ -109,7 +111,7 @@ def test_the_real_annotation(data):
     expected = pd.read_csv(path, skiprows=15, dtype=str).set_index("Probe Set ID")
     assert sorted(probes.index) == sorted(expected.index)
     first = probes.loc["SNP_A-1780419"]
-    assert first.tolist() == ["rs6576700", 1, 84647761, "C", "T", True, ""]
+    assert first.tolist() == ["rs6576700", 1, 84647761, "ACGT".index("T"), "ACGT".index("C"), 0]
 
 
 @pytest.mark.parametrize("name", ["apt_birdseed", "apt_brlmm"])

@@ -1,18 +1,18 @@
 import gzip
+from collections import Counter
 
 import cyvcf2
 import numpy as np
 import pytest
 
-from pairgwas.base import tables
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.vcf_header import has_phase
+from pairgwas.cohort.snp_filters import unusable_sites
 from support.genotypes import build_store, contents, excluded, vcf_text, write
 
 RECORDS = [
     "17 100 rs1 A G PASS GT 0/1 1/1",
-    "17 200 rs2 T C . GT:DP 0/0:9 0/1:7",
-    "2 50 rs3 c a PASS DP:GT 5:1/1 4:0/0",
+    "17 200 rs2 T C . GT:DP 0/0:9 0/1:8",
+    "2 50 rs3 c a PASS DP:GT 15:1/1 14:0/0",
 ]
 CLEAN = vcf_text("NT", RECORDS)
 
@@ -59,7 +59,6 @@ def test_incomplete_and_odd_ploidy_calls_are_missing(tmp_path):
 
 def test_unusable_sites_are_listed_with_their_reasons(tmp_path):
     sites = {
-        "1 1 multi A C,G .": "multi-allelic",
         "1 2 indel A AT .": "not a SNV of two alleles",
         "1 3 symbolic A <DEL> .": "not a SNV of two alleles",
         "1 4 star A * .": "not a SNV of two alleles",
@@ -80,12 +79,10 @@ def test_phase_and_phase_sets_are_stored(tmp_path):
     both = np.arange(2)
     assert store.phase(1, both, both).tolist() == [[1, 0], [2, 1]]
     assert store.phase_sets(1, both[::-1]).toarray().tolist() == [[0, 5], [0, 77]]
-    assert has_phase(tmp_path / "0.vcf")
-    assert not has_phase(write(tmp_path / "plain.vcf", CLEAN))
 
 
 REFUSED = {
-    "line 4: 10 columns, but the header has 11": [CLEAN.replace("\t0/1:7", "")],
+    "line 4: 10 columns, but the header has 11": [CLEAN.replace("\t0/1:8", "")],
     "line 3: the GT of sample T": [CLEAN.replace("\t1/1\n", "\t1/2\n")],
     "line 3: POS": [CLEAN.replace("100", "1e2")],
     "line 5: truncated": [CLEAN[:-3]],
@@ -127,23 +124,30 @@ def test_somatic_callers_are_refused(data, tmp_path, name):
         build_store(tmp_path, vcf=[data / f"formats/somatic_callers/{name}.vcf.gz"])
 
 
+def plain_call(fields, alleles):
+    """Copies of the later of the first two alleles, by the rule in docs/inputs.md."""
+    parts = fields.get("GT", ".").replace("|", "/").split("/")
+    reads = [int(n) for n in fields.get("AD", ".").split(",") if n != "."]
+    depth = int(fields["DP"]) if fields.get("DP", ".") != "." else sum(reads or [99])
+    is_poor = depth < 8 or fields.get("GQ") == "0" or fields.get("FT", ".") not in (".", "PASS")
+    if is_poor or len(parts) != 2 or not set(parts) <= {"0", "1"}:
+        return 3
+    return sum(alleles[int(part)] == max(alleles) for part in parts)
+
+
 def plainly_read(path):
-    """The usable records, and the count of all."""
+    """The calls at the places that have one usable record with one ALT, and the records' count."""
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
         rows = [line.rstrip("\n").split("\t") for line in file if line.strip() and line[:2] != "##"]
     samples, rows, usable = rows[0][9:], rows[1:], {}
-    places = [(row[0].removeprefix("chr"), row[1]) for row in rows]
-    for (chrom, pos), row in zip(places, rows, strict=True):
-        alleles = row[3].upper(), row[4].upper()
+    places = Counter((row[0].removeprefix("chr"), row[1]) for row in rows)
+    for row in rows:
+        chrom, pos, alleles = row[0].removeprefix("chr"), row[1], (row[3].upper(), row[4].upper())
         is_snv = set(alleles) <= set("ACGT") and len(set(alleles)) == 2 and row[6] in (".", "PASS")
-        if is_snv and chrom.isdigit() and int(chrom) <= 22 and places.count((chrom, pos)) == 1:
-            calls = {}
-            for sample, cell in zip(samples, row[9:], strict=True):
-                gt = dict(zip(row[8].split(":"), cell.split(":"), strict=False)).get("GT", ".")
-                parts = gt.replace("|", "/").split("/")
-                called = len(parts) == 2 and "." not in parts
-                calls[sample] = sum(alleles[int(p)] == max(alleles) for p in parts) if called else 3
-            usable[int(chrom), int(pos), *sorted(alleles)] = calls
+        if is_snv and chrom.isdigit() and int(chrom) <= 22 and places[chrom, pos] == 1:
+            cells = (dict(zip(row[8].split(":"), c.split(":"), strict=False)) for c in row[9:])
+            calls = [plain_call(fields, alleles) for fields in cells]
+            usable[int(chrom), int(pos), *sorted(alleles)] = dict(zip(samples, calls, strict=True))
     return {site: calls for site, calls in usable.items() if site[1] > 0}, len(rows)
 
 
@@ -152,12 +156,14 @@ def test_real_files_are_read_rightly(data, tmp_path):
     n_read = 0
     for path in paths:
         expected, n_records = plainly_read(path)
-        if not expected:
-            with pytest.raises(InputError, match=r"no site is an autosomal SNV|no samples"):
-                build_store(tmp_path, vcf=[path])
+        try:
+            store = build_store(tmp_path, vcf=[path], build=None)
+        except InputError as error:
+            assert not expected, path
+            assert "no site is an autosomal SNV" in str(error) or "no samples" in str(error)
             continue
-        store = build_store(tmp_path, vcf=[path])
-        assert contents(store).to_dict("index") == expected, path
-        assert len(expected) + len(tables.load(store.excluded_file)) == n_records
+        found = contents(store).to_dict("index")
+        assert {site: found[site] for site in expected} == expected, path
+        assert len(found) + len(unusable_sites(store)) == n_records
         n_read += 1
     assert n_read >= 6

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pairgwas.model.calibration import estimate_tau, guard_against_errors
+from pairgwas.model.calibration import calibrated_p, estimate_tau, guard_against_errors
 from pairgwas.model.multiple_testing import benjamini_hochberg, simes
 from pairgwas.sets.ranking import combine_tests
 from pairgwas.sets.segments import members_within
@@ -71,3 +71,12 @@ def test_adjustments_match_independent_ones():
     p[::7] = np.nan
     expected = [plain.simes(p[(groups == g) & ~np.isnan(p)]) for g in range(40)]
     assert simes(p, groups, 41) == pytest.approx([*expected, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("n_snps", [99_999, 100_000, 400_000])
+def test_strong_snps_are_not_taken_for_bias(n_snps):
+    random, n_strong = np.random.default_rng(1), n_snps // 500
+    information = random.uniform(20, 40, n_snps)
+    statistic = (random.standard_normal(n_snps) + 6 * (np.arange(n_snps) < n_strong)) ** 2
+    p = calibrated_p(statistic, information, estimate_tau(statistic, information))
+    assert (benjamini_hochberg(p)[:n_strong] < 0.05).mean() > 0.9

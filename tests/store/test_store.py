@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.genome import X
+from pairgwas.inputs.vcf import convert_vcf
 from pairgwas.store import packing
+from pairgwas.store.assemble import assemble
+from pairgwas.store.planes import SIGNAL
 from pairgwas.store.reader import Store
 from support.genotypes import build_store, vcf_text, write
 
@@ -13,8 +17,10 @@ from support.genotypes import build_store, vcf_text, write
 def test_packed_blocks_join_at_any_offset(sizes):
     codes = np.random.default_rng(1).integers(4, size=(5, sum(sizes)), dtype=np.uint8)
     joined = np.zeros((5, packing.row_bytes(sum(sizes))), np.uint8)
+    same = np.full(5, packing.recoding(0, 1, 2, 3))
     for start, size in zip((0, sizes[0]), sizes, strict=True):
-        packing.place_columns(packing.pack(codes[:, start : start + size]), size, joined, start)
+        own = packing.pack(codes[:, start : start + size])
+        packing.place_columns(own, size, same, joined, np.arange(5), start)
     assert np.array_equal(joined, packing.pack(codes))
     order, flip = np.arange(sum(sizes))[::-1], np.arange(5) % 2 == 0
     expected = np.where(flip[:, None], np.array([2, 1, 0, 3])[codes], codes)[:, order]
@@ -30,7 +36,7 @@ def folder(tmp_path):
 def test_an_unknown_format_version_is_refused_by_name(folder):
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
-    with pytest.raises(InputError, match=r"format version 99, .*reads version 1"):
+    with pytest.raises(InputError, match=r"format version 99, .*reads version 2"):
         Store(folder)
 
 
@@ -40,10 +46,32 @@ def test_a_cut_file_of_calls_is_refused(folder):
         Store(folder)
 
 
-def test_version_1_keeps_its_bytes(folder):
+def test_version_2_keeps_its_bytes(folder):
     assert (folder / "chr1.calls.bin").read_bytes() == b"\x04" + bytes(7)
-    assert json.loads((folder / "manifest.json").read_text()) == {
-        "format_version": 1,
-        "samples": ["a", "b"],
-        "snp_counts": {"1": 1},
-    }
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert manifest.pop("verdicts")["CALLED"] == 2
+    assert manifest == {"format_version": 2, "samples": ["a", "b"], "n_sites": {"1": 1}}
+
+
+def test_a_site_has_one_key_and_knows_its_ref_where_the_input_does(tmp_path):
+    records = ["2 5 . T C . GT 0/0 0/1", "chrX 7 . A G . GT 1/1 0/1"]
+    store = build_store(tmp_path, vcf=[write(tmp_path / "a.vcf", vcf_text("ab", records))])
+    [site] = store.sites(2).itertuples()
+    assert (site.site, site.snp, site.ref_allele) == (2 * 2**40 + 5, "2:5:C:T", "T")
+    assert store.sites(X).snp.tolist() == ["X:7:A:G"]
+    assert store.calls(X, np.arange(1), np.arange(2)).tolist() == [[2, 1]]
+    assert store.autosomes == {2: 1}
+    exported = write(tmp_path / "b.vcf", vcf_text("ab", records, ["##source=PLINKv1.90"]))
+    assert build_store(tmp_path, vcf=[exported]).sites(2).ref_allele.isna().all()
+
+
+def test_a_signal_follows_its_alleles_into_the_store(tmp_path, monkeypatch):
+    monkeypatch.setattr("pairgwas.store.joining._WINDOW_BYTES", 1)
+    pieces = []
+    for name, alleles, signal in (("a", "A C", [1, 2, 3, 4]), ("b", "C A", [5, 6, 7, 8])):
+        text = vcf_text(name, [f"1 {pos} . {alleles} . GT 0/0" for pos in (9, 5)])
+        pieces.append(convert_vcf(write(tmp_path / f"{name}.vcf", text), None, 0, tmp_path / name))
+        np.array(signal, np.uint16).tofile(pieces[-1].file(SIGNAL))
+    assemble(pieces, tmp_path / "store")
+    found = Store(tmp_path / "store").read(SIGNAL, 1, np.arange(2))
+    assert found.tolist() == [[[3, 4], [8, 7]], [[1, 2], [6, 5]]]

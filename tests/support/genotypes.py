@@ -7,14 +7,16 @@ import cyvcf2
 import numpy as np
 import pandas as pd
 
+from pairgwas.cohort.snp_filters import unusable_sites
 from pairgwas.inputs.affy_annotation import read_annotation
 from pairgwas.inputs.apt import convert_apt
 from pairgwas.inputs.birdseed import convert_birdseed
 from pairgwas.inputs.plink import convert_plink
 from pairgwas.inputs.vcf import convert_vcf
-from pairgwas.store.assemble import assemble
+from pairgwas.store.assemble import assemble, open_pieces
 from pairgwas.store.reader import Store
 
+CASES = Path(__file__).resolve().parents[1] / "cases"
 ANNOTATION_HEADER = (
     '"Probe Set ID","dbSNP RS ID","Chromosome","Physical Position","Strand","Allele A","Allele B"'
 )
@@ -56,23 +58,22 @@ def build_store(tmp_path, vcf=(), plink=None, birdseed=(), apt=None, annotation=
     cut = options.get("max_confidence", 0.1)
     probes = annotation and read_annotation(str(annotation), build)
     for number, path in enumerate(vcf):
-        convert_vcf(str(path), build, folder / f"vcf{number}")
+        convert_vcf(str(path), build, options.get("min_depth", 8), folder / f"vcf{number}")
     for number, batch in enumerate(birdseed):
         convert_birdseed(list(map(str, batch)), probes, cut, folder / f"birdseed{number}")
-    if plink:
-        convert_plink(
-            [f"{plink}{end}" for end in (".bed", ".bim", ".fam")], build, folder / "plink"
-        )
+    for number, prefix in enumerate(plink if isinstance(plink, list) else filter(None, [plink])):
+        files = [f"{prefix}{end}" for end in (".bed", ".bim", ".fam")]
+        convert_plink(files, build, folder / f"plink{number}")
     if apt:
         convert_apt(list(map(str, apt)), probes, cut, folder / "apt")
-    assemble([folder], folder / "store")
+    assemble(open_pieces([folder]), folder / "store")
     return Store(folder / "store")
 
 
 def contents(store):
     """Copies of the later allele, 3 where missing: (chrom, pos, alleles) by sorted sample name."""
     samples, parts = sorted(store.samples), []
-    for chrom, n_snps in store.snp_counts.items():
+    for chrom, n_snps in store.autosomes.items():
         sites = store.sites(chrom).assign(chrom=chrom)
         index = pd.MultiIndex.from_frame(sites[["chrom", "pos", "allele_a", "allele_b"]])
         calls = store.calls(chrom, np.arange(n_snps), store.columns(samples))
@@ -81,7 +82,7 @@ def contents(store):
 
 
 def excluded(store):
-    return dict(pd.read_parquet(store.excluded_file).to_numpy().tolist())
+    return dict(unusable_sites(store).to_numpy().tolist())
 
 
 def common_snps(path):

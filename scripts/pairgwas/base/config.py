@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ def _as_number(text: str) -> float | str:
     return number if math.isfinite(number) else text
 
 
-def _completed(value: Any, rules: Config, key: str) -> Any:
+def _completed(value: Any, rules: Config) -> Any:
     kind = rules.get("type")
     if kind in ("number", "integer"):
         # YAML 1.1 reads 1e-6 as text, and --config passes nested values as text.
@@ -45,31 +45,49 @@ def _completed(value: Any, rules: Config, key: str) -> Any:
             value = int(value)
     if kind == "boolean" and isinstance(value, str):
         value = {"true": True, "false": False}.get(value.lower(), value)
+    if "synonyms" in rules:
+        value = rules["synonyms"].get(str(value).lower(), value)
     if kind != "object" or not isinstance(value, Mapping):
         return value
     known = rules["properties"]
-    for name in value:
-        if name not in known:
-            near = difflib.get_close_matches(str(name), known, 1)
-            hint = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(known)}."
-            raise InputError(f"config: unknown key {key}{name}. {hint}")
     given = {name: item for name, item in value.items() if item is not None}
     defaults = {name: deepcopy(r["default"]) for name, r in known.items() if "default" in r}
-    return {
-        name: _completed(item, known[name], f"{key}{name}.")
-        for name, item in {**defaults, **given}.items()
-    }
+    return {name: _completed(item, known[name]) for name, item in {**defaults, **given}.items()}
+
+
+def _keys(rules: Config, prefix: str = "") -> Iterator[str]:
+    """Our own keys; Snakemake's have no rules."""
+    for name, own in rules.get("properties", {}).items():
+        if own:
+            yield prefix + name
+            yield from _keys(own, f"{prefix}{name}.")
+
+
+def _unknown_keys(given: Any, rules: Config, prefix: str, keys: list[str]) -> Iterator[str]:
+    if not isinstance(given, Mapping) or "properties" not in rules:
+        return
+    for name, value in given.items():
+        if name in rules["properties"]:
+            yield from _unknown_keys(value, rules["properties"][name], f"{prefix}{name}.", keys)
+            continue
+        here = [own for own, its_rules in rules["properties"].items() if its_rules]
+        elsewhere = [key for key in keys if key.endswith(f".{name}")]
+        near = elsewhere or difflib.get_close_matches(str(name), here, 1)
+        hint = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(here)}."
+        yield f"config: unknown key {prefix}{name}. {hint}"
 
 
 def section(name: str, given: Mapping[str, Any] | None = None) -> Config:
     """One section of a config, with its defaults, for use outside the workflow."""
-    return _completed(given or {}, schema()["properties"][name], f"{name}.")
+    return _completed(given or {}, schema()["properties"][name])
 
 
 def complete(given: Mapping[str, Any]) -> Config:
     """The config with every default filled in. Raises InputError, naming the key at fault."""
     rules = schema()
-    config = _completed(given, rules, "")
+    if unknown := list(_unknown_keys(given, rules, "", list(_keys(rules)))):
+        raise InputError("\n".join(unknown))
+    config = _completed(given, rules)
     faults = jsonschema.Draft202012Validator(rules).iter_errors(config)
     if fault := jsonschema.exceptions.best_match(faults):
         key = ".".join(str(part) for part in fault.absolute_path)

@@ -1,11 +1,14 @@
 """Chromosome names, and the facts that tell one genome build from another."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from pairgwas.base.errors import InputError
 
 AUTOSOMES = range(1, 23)
+X = 23
+ELSEWHERE = 0  # Y, MT and every other contig
 
 # fmt: off
 AUTOSOME_LENGTHS = {
@@ -19,19 +22,38 @@ AUTOSOME_LENGTHS = {
              138394717, 133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345,
              83257441, 80373285, 58617616, 64444167, 46709983, 50818468),
 }
+# The version of each autosome's RefSeq accession. hg18 has the one before, and hg38 the one after.
+_HG19_VERSIONS = (10, 11, 11, 11, 9, 11, 13, 10, 11, 10, 9, 11, 10, 8, 9, 9, 10, 9, 9, 10, 8, 10)
 # fmt: on
 
 _BUILD_WORDS = {
     "hg18": ("hg18", "ncbi36", "b36", "build36", "assembly18"),
     "hg19": ("hg19", "grch37", "b37", "hs37", "g1k_v37", "build37", "assembly19"),
     "hg38": ("hg38", "grch38", "b38", "hs38", "build38", "assembly38"),
+    "T2T-CHM13": ("t2t", "chm13"),
 }
-_AUTOSOME_NUMBERS = {f"{prefix}{n}": n for n in AUTOSOMES for prefix in ("", "chr")}
+_NUMBERS = {str(number): number for number in (*AUTOSOMES, X)} | {"x": X}
+_ACCESSION = re.compile(r"NC_0000(\d\d)\.(\d+)")
+
+
+def chromosome_number(name: str) -> int:
+    """1 to 22 for `17`, `chr17` or `NC_000017.11`; X; or ELSEWHERE."""
+    if accession := _ACCESSION.fullmatch(name):
+        name = accession[1].lstrip("0")
+    return _NUMBERS.get(name.lower().removeprefix("chr"), ELSEWHERE)
 
 
 def autosome_number(name: str) -> int:
-    """1 to 22 for `17` or `chr17`; 0 for X, 23, MT and every other contig."""
-    return _AUTOSOME_NUMBERS.get(name.lower(), 0)
+    """As chromosome_number, with 0 for X too."""
+    return chromosome_number(name) % X
+
+
+def build_of_accession(name: str) -> str | None:
+    """The build that an autosome's RefSeq accession belongs to."""
+    accession, chrom = _ACCESSION.fullmatch(name), autosome_number(name)
+    if not (accession and chrom):
+        return None
+    return {-1: "hg18", 0: "hg19", 1: "hg38"}.get(int(accession[2]) - _HG19_VERSIONS[chrom - 1])
 
 
 def build_named_in(text: str) -> str | None:
@@ -41,15 +63,17 @@ def build_named_in(text: str) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def build_with_length(chrom: int, length: int) -> str | None:
-    return next((b for b, sizes in AUTOSOME_LENGTHS.items() if sizes[chrom - 1] == length), None)
+def build_with_length(chrom: int, length: int) -> str:
+    fitting = (build for build, sizes in AUTOSOME_LENGTHS.items() if sizes[chrom - 1] == length)
+    return next(fitting, "a build other than hg19 and hg38")
 
 
 def require_build(found: str | None, build: str | None, path: str | Path, evidence: str) -> None:
     """Stop if a file's build is known and is not the config's."""
     if found and build and found != build:
         raise InputError(
-            f"{path}: this file is on {found} ({evidence}), but the config says build: {build}"
+            f"{path}: this file is on {found} ({evidence}), but the config says build: {build}."
+            " All files must be on one build, hg19 or hg38: correct build, or lift this file over."
         )
 
 

@@ -13,7 +13,9 @@ from pairgwas.store.reader import Store
 MAIN_CLUSTER = "main cluster"
 _UNASSIGNED = "unassigned"
 
-_LEAST_SNPS, _LEAST_PEOPLE = 100, 10
+_LEAST_SNPS = 100
+# Over less of the genome, the components are haplotypes, and would split one population.
+_LEAST_MEGABASES = 40
 # To be outside a group is to be both unusual for it and far from it. A distance of 0.3 is
 # Fst = 0.02, more than parts two populations of one continent.
 _UNUSUAL_SDS = 6.0
@@ -95,7 +97,9 @@ def select_ancestry(
     labels = people["label"].to_numpy(object)
     unlinked = panel[panel["unlinked"]]
     names = [f"PC{i + 1}" for i in range(n_components)]
-    if len(unlinked) >= _LEAST_SNPS and len(people) >= max(_LEAST_PEOPLE, n_components + 2):
+    megabases = len(set(zip(unlinked["chrom"], unlinked["pos"] // 1_000_000, strict=True)))
+    covers_enough = len(unlinked) >= _LEAST_SNPS and megabases >= _LEAST_MEGABASES
+    if covers_enough and len(people) >= n_components + 2:
         normals = store.columns(people["normal"])
         components = principal_components(store, unlinked, normals, n_components)
         scores, ancestry = components.scores, assign_ancestry(components, labels)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from pairgwas.store.masking import IN_WORDS, Verdict
+
 
 def attrition(unit: str, kept: int, removed: Mapping[str, int]) -> pd.DataFrame:
     """unit, step, removed, remaining: the input's count, then each filter in the order given."""
@@ -21,6 +23,13 @@ def patient_attrition(patients: pd.DataFrame) -> pd.DataFrame:
     stage = dropped["missing"].notna().astype(int) + dropped["ancestry"].notna()
     counts = dropped.groupby([stage, "reason"]).size().groupby("reason", sort=False).sum()
     return attrition("patients", len(patients) - len(dropped), counts.to_dict())
+
+
+def call_attrition(verdicts: Mapping[Verdict, int]) -> list[pd.DataFrame]:
+    """The calls of all samples that were made missing, by reason; nothing if none was."""
+    removed = {words: verdicts[verdict] for verdict, words in IN_WORDS.items() if verdicts[verdict]}
+    masked = removed.keys() - {IN_WORDS[Verdict.NO_CALL]}
+    return [attrition("calls", verdicts[Verdict.CALLED], removed)] if masked else []
 
 
 def in_words(steps: pd.DataFrame) -> str:

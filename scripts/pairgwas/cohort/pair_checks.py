@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.errors import InputError
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
@@ -19,6 +20,7 @@ _LEAST_HOMOZYGOUS = 50
 _LEAST_COMPARED = 100
 _IDENTITY_SNPS = 1024
 _IDENTITY_MAF = 0.1
+_CLEAR_Z, _FEW_PAIRS, _FEW_PAIRS_SHARE = 2.5, 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,33 @@ class PairLimits:
     missing: float
 
 
-def judge_pairs(counts: np.ndarray, limits: PairLimits) -> pd.DataFrame:
+def _normal_lacks_heterozygotes(counts: np.ndarray, expected: float) -> np.ndarray:
+    """Whether the tumor is nearer than the normal to the cohort's share of heterozygous calls.
+
+    A tumor with more of them than its normal is either the true normal or contaminated. In the
+    first case it is the normal that stands out, and in the second the tumor.
+    """
+    cells = counts.reshape(-1, 3, 3) / np.maximum(counts.sum(axis=1), 1)[:, None, None]
+    normal, tumor = cells[:, 1].sum(axis=1), cells[:, :, 1].sum(axis=1)
+    typical = min(np.median(np.maximum(normal, tumor)), expected)
+    return np.abs(tumor - typical) < np.abs(normal - typical)
+
+
+def judge_pairs(counts: np.ndarray, expected: float, limits: PairLimits) -> pd.DataFrame:
     """Each pair's nine counts over SNPs -> its shares of changed calls, and a reason to drop it.
 
-    Overall concordance is no test, since LOH lowers it.
+    `expected` is the share of heterozygous calls under Hardy-Weinberg. Overall concordance is no
+    test, since LOH lowers it.
     """
     n00, n01, n02, n10, n11, n12, n20, n21, n22 = counts.T
     homozygous = n00 + n01 + n02 + n20 + n21 + n22
     tested = np.where(homozygous >= _LEAST_HOMOZYGOUS, homozygous, np.nan)
     opposite, gained = (n02 + n20) / tested, (n01 + n21) / tested
+    only_gains = (gained > limits.reversed) & (n01 + n21 > 2 * (n10 + n12))
     faults = {
         "not the same person": opposite > limits.opposite,
-        "reversed pair": (gained > limits.reversed) & (n01 + n21 > 2 * (n10 + n12)),
+        "reversed pair": only_gains & _normal_lacks_heterozygotes(counts, expected),
+        "contaminated": only_gains,
         "not the same person, or contaminated": gained > limits.turned_heterozygous,
     }
     heterozygous = n10 + n11 + n12
@@ -55,6 +72,25 @@ def judge_pairs(counts: np.ndarray, limits: PairLimits) -> pd.DataFrame:
             "reason": np.select(list(faults.values()), list(faults), ""),
         }
     )
+
+
+def require_right_way_round(counts: np.ndarray, expected: float) -> None:
+    """Stop if more normals than tumors show LOH. The counts are of the minor allele.
+
+    Errors in one tissue add heterozygotes at the major allele and remove them at the minor one.
+    Only LOH removes them at both.
+    """
+    _, n01, _, n10, _, n12, _, n21, _ = counts.T
+    major, minor = ((a - b) / np.sqrt(np.maximum(a + b, 1)) for a, b in ((n10, n01), (n12, n21)))
+    forward = (np.minimum(major, minor) > _CLEAR_Z).sum()
+    in_normal = np.maximum(major, minor) < -_CLEAR_Z
+    backward = (in_normal & _normal_lacks_heterozygotes(counts, expected)).sum()
+    if backward > max(forward, _FEW_PAIRS, _FEW_PAIRS_SHARE * len(counts)):
+        raise InputError(
+            f"pairs: tumor and normal seem to be exchanged. In {backward:,} of {len(counts):,}"
+            f" pairs it is the normal that has lost heterozygosity, and in {forward:,} the tumor."
+            " Exchange the two columns of the pairs table."
+        )
 
 
 @kernel
@@ -99,11 +135,15 @@ def check_pairs(
     tumors = store.columns(people["tumor"].fillna(people["normal"]))
 
     def count(block: pd.DataFrame) -> np.ndarray:
-        calls = block_calls(store, block, np.concatenate([normals, tumors])).T
+        of_minor = block.assign(flip=block["a_is_minor"])
+        calls = block_calls(store, of_minor, np.concatenate([normals, tumors])).T
         return nine_counts(calls[: len(people)], calls[len(people) :])
 
     counts = sum(in_threads(count, snp_blocks(store, panel)), np.zeros((len(people), 9), int))
-    checks = judge_pairs(counts, limits).set_axis(people.index)
+    expected = (2 * panel["maf"] * (1 - panel["maf"])).mean()
+    if (is_pair := people["tumor"].notna().to_numpy()).any():
+        require_right_way_round(counts[is_pair], expected)
+    checks = judge_pairs(counts, expected, limits).set_axis(people.index)
     checks.loc[people["tumor"].isna(), checks.columns.drop("reason")] = np.nan
     checks["missing"] = 1 - counts.sum(axis=1) / len(panel) if len(panel) else np.nan
 

@@ -8,6 +8,7 @@ from pairgwas.base.threads import in_threads, spans
 from pairgwas.cohort.blocks import block_calls
 from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
 from pairgwas.store.packing import MISSING, rows_per_block
+from pairgwas.store.planes import CALLS
 from pairgwas.store.reader import Store
 
 _MOST_SNPS = 60_000
@@ -26,13 +27,20 @@ def choose_panel(store: Store, normals: np.ndarray) -> pd.DataFrame:
     """Common SNPs spread over the genome: chrom, row, maf, and `unlinked` after pruning for LD."""
     mask = sample_mask(normals, len(store.samples))
     common = []
-    for chrom, n_snps in store.snp_counts.items():
+    for chrom, n_snps in store.autosomes.items():
+        positions = store.sites(chrom)["pos"].to_numpy()
         for span in spans(n_snps, rows_per_block(len(store.samples))):
             rows = np.arange(span.start, span.stop, dtype=np.int32)
-            counts = genotype_counts(store.packed(chrom, rows), mask)
+            counts = genotype_counts(store.read(CALLS, chrom, rows), mask)
             maf = minor_frequency(counts)
             chosen = (maf >= _LEAST_MAF) & (counts[:, MISSING] <= _MOST_MISSING * len(normals))
-            common.append(pd.DataFrame({"chrom": np.int8(chrom), "row": rows, "maf": maf})[chosen])
+            own = {
+                "row": rows,
+                "pos": positions[span],
+                "maf": maf,
+                "a_is_minor": counts[:, 0] < counts[:, 2],
+            }
+            common.append(pd.DataFrame({"chrom": np.int8(chrom), **own})[chosen])
     panel = pd.concat(common)
     panel = panel.iloc[evenly(len(panel), _MOST_SNPS)].reset_index(drop=True)
     people = normals[evenly(len(normals), _MOST_PEOPLE_FOR_LD)]

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.genome import X
 from pairgwas.base.threads import in_threads, spans
 from pairgwas.cohort.counts import (
     COUNT_COLUMNS,
@@ -17,7 +18,9 @@ from pairgwas.cohort.counts import (
 )
 from pairgwas.cohort.hwe import hwe_p
 from pairgwas.store.packing import MISSING, rows_per_block, unpack
+from pairgwas.store.planes import CALLS
 from pairgwas.store.reader import Store
+from pairgwas.store.sites import FLAW_WORDS, Flaw
 
 REASONS = ("missing in normals", "missing in pairs", "low MAF", "Hardy-Weinberg (HWE)")
 
@@ -45,11 +48,9 @@ def _choose_samples(store: Store, patients: pd.DataFrame) -> _Samples:
         return sample_mask(store.columns(people["normal"]), len(store.samples))
 
     pairs = patients[patients["tumor"].notna()]
-    hwe_masks = []
-    if pairs.empty:
-        # A risk allele leaves equilibrium among cases, and any allele does in a mix of strata.
-        controls = patients[patients["status"] == 0]
-        hwe_masks = [mask(stratum) for _, stratum in controls.groupby("stratum", dropna=False)]
+    # A risk allele leaves equilibrium among cases, and any allele does in a mix of strata.
+    controls = patients[patients["status"].fillna(-1) == 0]
+    hwe_masks = [mask(stratum) for _, stratum in controls.groupby("stratum", dropna=False)]
     normals, tumors = store.columns(pairs["normal"]), store.columns(pairs["tumor"])
     return _Samples(mask(patients), hwe_masks, normals, tumors)
 
@@ -58,7 +59,7 @@ def _measure(
     store: Store, samples: _Samples, limits: SnpLimits, chrom: int, span: slice
 ) -> dict[str, np.ndarray]:
     rows = np.arange(span.start, span.stop, dtype=np.int32)
-    packed = store.packed(chrom, rows)
+    packed = store.read(CALLS, chrom, rows)
     counts = genotype_counts(packed, samples.mask)
     tested = [genotype_counts(packed, mask) for mask in samples.hwe_masks] or [counts]
     columns = {
@@ -66,7 +67,7 @@ def _measure(
         # The store counts the later allele of the alphabet; a tie goes to the earlier one.
         "flip": counts[:, 0] <= counts[:, 2],
         "maf": minor_frequency(counts),
-        "hwe_p": np.min([hwe_p(group) for group in tested], axis=0),
+        "hwe_p": np.minimum(len(tested) * np.min([hwe_p(group) for group in tested], axis=0), 1),
     }
     lacks_pairs = np.zeros(len(rows), bool)
     if n_pairs := len(samples.tumors):
@@ -84,6 +85,13 @@ def _measure(
     return columns | {"fault": np.select(faults, range(len(REASONS)), -1)}
 
 
+def unusable_sites(store: Store) -> pd.DataFrame:
+    """snp and reason, for the records that no filter sees."""
+    on_x = [store.sites(X)[["snp"]]] if X in store.n_sites else []
+    reason = FLAW_WORDS[Flaw.NOT_AUTOSOMAL]
+    return pd.concat([store.excluded(), *(own.assign(reason=reason) for own in on_x)])
+
+
 def filter_snps(
     store: Store, patients: pd.DataFrame, limits: SnpLimits
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -93,7 +101,7 @@ def filter_snps(
     tumors, n00 to n22. `row` and `flip` say how to read it from the store.
     """
     samples = _choose_samples(store, patients)
-    for chrom, n_snps in store.snp_counts.items():
+    for chrom, n_snps in store.autosomes.items():
         sites = store.sites(chrom)
         blocks = spans(n_snps, rows_per_block(len(store.samples)))
         measured = in_threads(partial(_measure, store, samples, limits, chrom), blocks)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pairgwas.base.config import workflow_folder
+from pairgwas.base.config_file import check_config_file
 
 
 def _with_shipped_profile(arguments: Sequence[str]) -> list[str]:
@@ -30,7 +31,12 @@ def _can_create(folder: Path) -> bool:
 def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     peek = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     peek.add_argument("-d", "--directory", type=Path, default=Path())
-    directory = peek.parse_known_args(arguments)[0].directory.resolve()
+    peek.add_argument("--configfile", "--configfiles", nargs="*", default=[])
+    options = peek.parse_known_args(arguments)[0]
+    directory = options.directory.resolve()
+    # Snakemake reads these before the Snakefile can, and meets some faults with a traceback.
+    for path in filter(os.path.isfile, options.configfile):
+        check_config_file(path)
     if not _can_create(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()):
         # Snakemake cannot start without a cache folder.
         os.environ["XDG_CACHE_HOME"] = str(directory / ".cache")

@@ -12,7 +12,7 @@ from pairgwas.base.errors import InputError, name_some
 from pairgwas.base.tables import BATCH_ROWS
 from pairgwas.base.text import text_lines
 from pairgwas.base.user_tables import Row, read_rows, require_header, whole_number
-from pairgwas.store.sites import describe_sites, last_positions
+from pairgwas.store.sites import Flaw, describe_sites, last_positions
 
 _COLUMNS = {
     "probe": ["Probe Set ID"],
@@ -87,5 +87,5 @@ def sites_of_probes(probes: pd.Series, annotation: pd.DataFrame, path: str) -> p
     if unknown.any():
         sites.loc[unknown, "snp"] = probes[unknown].to_numpy()
         sites.loc[unknown, ["chrom", "pos"]] = 0
-        sites.loc[unknown, "reason"] = "not in the annotation"
+        sites.loc[unknown, "flaw"] = Flaw.NOT_ANNOTATED
     return sites

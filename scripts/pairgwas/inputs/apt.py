@@ -1,7 +1,7 @@
 """Read the calls and confidences of Affymetrix Power Tools into a piece of the store."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +11,22 @@ from pairgwas.base.errors import InputError
 from pairgwas.base.jit import kernel
 from pairgwas.base.text import byte_lines
 from pairgwas.inputs.affy_annotation import sites_of_probes
-from pairgwas.inputs.array_calls import NEWLINE, RETURN, TAB, parse_call, parse_confidence
+from pairgwas.inputs.array_calls import (
+    NEWLINE,
+    POOR,
+    RETURN,
+    TAB,
+    count_and_mask,
+    parse_call,
+    parse_confidence,
+)
 from pairgwas.inputs.discovery import array_name
 from pairgwas.inputs.samples import MAX_SAMPLES, check_samples
+from pairgwas.store.masking import no_verdicts
 from pairgwas.store.packing import MISSING, pack
 from pairgwas.store.pieces import Piece
+from pairgwas.store.planes import CALLS
+from pairgwas.store.sites import Flaw
 
 Lines = Iterator[tuple[int, bytes]]
 
@@ -74,25 +85,28 @@ def _confident_calls(files: Sequence[str], cut: float) -> Iterator[tuple[str, np
             raise InputError(
                 f"{files[0]} and {files[1]} differ in probe number {row:,}. Is one truncated?"
             )
-        yield call[0], np.where(confidence[1] > cut, MISSING, call[1])
+        yield call[0], np.where((confidence[1] > cut) & (call[1] != MISSING), POOR, call[1])
+
+
+def check_first_rows(files: Sequence[str], n_rows: int) -> None:
+    for _ in islice(_confident_calls(files, 1), n_rows):
+        pass
 
 
 def convert_apt(
     files: Sequence[str], annotation: pd.DataFrame, max_confidence: float, folder: Path
-) -> None:
+) -> Piece:
     """Write the piece for `files`: a call matrix, and its confidences if there are any."""
     piece = Piece(folder, files[0], "apt", [open_matrix(files[0])[0]])
     folder.mkdir()
-    usable = annotation[annotation["reason"] == ""]
-    flips = dict(zip(usable["probe"].tolist(), usable["flip"].tolist(), strict=True))
-    exchanged = np.array([2, 1, 0, MISSING], np.uint8)
-    probes = []
-    with open(piece.calls_file(), "wb") as out:
+    usable = set(annotation["probe"][annotation["flaw"] == Flaw.NONE].tolist())
+    probes, verdicts = [], no_verdicts()
+    with open(piece.file(CALLS), "wb") as out:
         for probe, values in _confident_calls(files, max_confidence):
             probes.append(probe)
-            if probe in flips:
-                calls = values.astype(np.uint8)
-                out.write(pack((exchanged[calls] if flips[probe] else calls)[None]).data)
+            if probe in usable:
+                out.write(pack(count_and_mask(values.astype(np.uint8), verdicts)[None]).data)
     if not probes:
         raise InputError(f"{files[0]}: there are no probes under the header")
-    piece.write_sites([sites_of_probes(pd.Series(probes), annotation, files[0])])
+    piece.finish([sites_of_probes(pd.Series(probes), annotation, files[0])], verdicts)
+    return piece

@@ -3,9 +3,11 @@
 import numpy as np
 
 from pairgwas.base.jit import inlined
+from pairgwas.store.masking import Verdict
 from pairgwas.store.packing import MISSING
 
 NOT_VALID = -1
+POOR = MISSING + 1  # a call whose confidence is over the cut
 TAB, NEWLINE, RETURN = b"\t\n\r"
 _PLUS, _MINUS, _DOT, _ZERO, _LOWER_E = b"+-.0e"
 _POWERS_OF_TEN = 10.0 ** np.arange(23)
@@ -48,3 +50,12 @@ def parse_confidence(text: np.ndarray, at: int) -> tuple[float, int]:
         return float(NOT_VALID), at
     # Dividing by an exact power rounds as float() does, so 0.1000 is not above a cut of 0.1.
     return mantissa / _POWERS_OF_TEN[-power] if -23 < power <= 0 else mantissa * 10.0**power, at
+
+
+def count_and_mask(calls: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+    """Add `calls` to `verdicts`, and return them with the POOR ones missing."""
+    n_missing, n_poor = np.count_nonzero(calls == MISSING), np.count_nonzero(calls == POOR)
+    verdicts[Verdict.CALLED] += calls.size - n_missing - n_poor
+    verdicts[Verdict.NO_CALL] += n_missing
+    verdicts[Verdict.POOR_CONFIDENCE] += n_poor
+    return np.minimum(calls, MISSING)

@@ -15,15 +15,26 @@ from pairgwas.base.jit import kernel
 from pairgwas.base.text import byte_lines, whole_file
 from pairgwas.base.threads import in_threads, spans
 from pairgwas.inputs.affy_annotation import sites_of_probes
-from pairgwas.inputs.array_calls import NEWLINE, RETURN, TAB, parse_call, parse_confidence
+from pairgwas.inputs.array_calls import (
+    NEWLINE,
+    POOR,
+    RETURN,
+    TAB,
+    count_and_mask,
+    parse_call,
+    parse_confidence,
+)
 from pairgwas.inputs.discovery import array_name
+from pairgwas.store.masking import no_verdicts
 from pairgwas.store.packing import MISSING, row_bytes
 from pairgwas.store.pieces import Piece
+from pairgwas.store.planes import CALLS
+from pairgwas.store.sites import Flaw, site_keys
 
 MAX_FILE_BYTES = 256 << 20  # a real one has 21 MB
 _ARRAYS_PER_BLOCK = 64
 _SHORTEST_ROW = len("p\t0\t0\n")
-_HEADER_LINES = 2
+_HEADER_LINES, _LONGEST_HEADER = 2, 4096
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ def _parse_rows(
         confidence, at = parse_confidence(text, at + 1)
         if confidence < 0 or (text[at] != NEWLINE and text[at] != RETURN):
             return row, at
-        calls[row] = MISSING if confidence > cut else call
+        calls[row] = POOR if confidence > cut and call != MISSING else call
         row += 1
         offsets[row] = filled
     return row, -1
@@ -78,14 +89,16 @@ def _header_length(path: str, lines: Sequence[bytes]) -> int:
     return len(first) + len(second)
 
 
-def check_birdseed_header(path: str) -> int:
-    """Check the two header lines, and return their length in bytes."""
-    return _header_length(path, [line for _, line in islice(byte_lines(path), _HEADER_LINES)])
+def check_first_rows(path: str, n_rows: int) -> None:
+    _parse_array(path, b"".join(line for _, line in islice(byte_lines(path), n_rows)), 1.0)
 
 
 def _read_array(path: str, max_confidence: float) -> _Array:
-    start = check_birdseed_header(path)
-    content = whole_file(path, MAX_FILE_BYTES)
+    return _parse_array(path, whole_file(path, MAX_FILE_BYTES), max_confidence)
+
+
+def _parse_array(path: str, content: bytes, max_confidence: float) -> _Array:
+    start = _header_length(path, content[:_LONGEST_HEADER].splitlines(keepends=True))
 
     def fault(offset: int, cause: str) -> InputError:
         line = content.count(b"\n", 0, offset) + 1
@@ -122,34 +135,18 @@ def _calls_in_order_of(reference: _Array, array: _Array) -> np.ndarray:
     return array.calls[pc.index_in(wanted, probes).to_numpy()]
 
 
-@kernel
-def _to_snp_major(planes: np.ndarray, rows: np.ndarray, flip: np.ndarray, n: int) -> np.ndarray:
-    """(bytes, probes) packed calls -> (rows, bytes), with 0 and 2 exchanged where `flip`."""
-    by_probe = np.ascontiguousarray(planes.T)
-    packed = np.zeros((len(rows), len(planes)), np.uint8)
-    for row in range(len(rows)):
-        for byte in range((n + 3) // 4):
-            value = by_probe[rows[row], byte]
-            occupied = 0x55 >> 2 * max(4 * byte + 4 - n, 0)
-            packed[row, byte] = value ^ (~value & occupied * flip[row]) << 1
-    return packed
-
-
 def convert_birdseed(
     paths: Sequence[str],
     annotation: pd.DataFrame,
     max_confidence: float,
     folder: Path,
     progress: Callable[[str], None] = print,
-) -> None:
+) -> Piece:
     """Write the piece for a batch of files. A call with a confidence above the cut is missing."""
     reference = _read_array(paths[0], max_confidence)
     sites = sites_of_probes(reference.probes().to_pandas(), annotation, paths[0])
-    sites = sites.take(
-        np.argsort(sites["chrom"].to_numpy(np.int64) << 40 | sites["pos"].to_numpy())
-    )
-    usable = sites[sites["reason"] == ""]
-    rows, flip = usable.index.to_numpy(copy=True), usable["flip"].to_numpy(copy=True)
+    sites = sites.take(np.argsort(site_keys(sites["chrom"], sites["pos"])))
+    rows, verdicts = sites.index[sites["flaw"] == Flaw.NONE].to_numpy(), no_verdicts()
     blocks = [paths[span] for span in spans(len(paths), _ARRAYS_PER_BLOCK)]
     piece = Piece(folder, paths[0], "birdseed", [list(map(array_name, b)) for b in blocks])
     folder.mkdir()
@@ -160,8 +157,9 @@ def convert_birdseed(
     for number, block in enumerate(blocks):
         planes = np.zeros((row_bytes(len(block)), len(sites)), np.uint8)
         for column, calls in enumerate(in_threads(read, block)):
-            planes[column // 4] |= calls * np.uint8(4 ** (column % 4))
-        piece.calls_file(number).write_bytes(_to_snp_major(planes, rows, flip, len(block)).data)
+            planes[column // 4] |= count_and_mask(calls, verdicts) * np.uint8(4 ** (column % 4))
+        piece.file(CALLS, number).write_bytes(np.ascontiguousarray(planes.T)[rows].data)
         done = number * _ARRAYS_PER_BLOCK + len(block)
         progress(f"converted {done:,} of this batch's {len(paths):,} Birdseed files")
-    piece.write_sites([sites])
+    piece.finish([sites], verdicts)
+    return piece

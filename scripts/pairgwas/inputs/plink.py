@@ -13,9 +13,11 @@ from pairgwas.base.genome import require_within_build
 from pairgwas.base.jit import kernel
 from pairgwas.base.text import text_lines
 from pairgwas.inputs.samples import MAX_SAMPLES, check_samples
+from pairgwas.store.masking import no_verdicts
 from pairgwas.store.packing import row_bytes, rows_per_block
 from pairgwas.store.pieces import Piece
-from pairgwas.store.sites import describe_sites, last_positions
+from pairgwas.store.planes import CALLS
+from pairgwas.store.sites import Flaw, describe_sites, last_positions
 
 BED_MAGIC = b"\x6c\x1b\x01"
 _POSITION = re.compile(r"-?[0-9]{1,12}")
@@ -43,6 +45,12 @@ def _site_blocks(bim: str, size: int, build: str | None) -> Iterator[pd.DataFram
             if not _POSITION.fullmatch(fields[3]):
                 raise InputError(f"{bim}, line {number:,}: the position is not a whole number")
         contigs, names, _, positions, first, second = zip(*(row for _, row in block), strict=True)
+        codes = {*first, *second} - {"0"}
+        if (codes <= set("1234") and codes) or codes == {"A", "B"}:
+            raise InputError(
+                f"{bim}: its alleles are coded {' and '.join(sorted(codes))}, not as bases. Give"
+                " them their bases with plink --update-alleles, or --alleleACGT for 1 to 4."
+            )
         sites = describe_sites(names, contigs, list(map(int, positions)), first, second)
         require_within_build(last_positions(sites), build, bim)
         yield sites
@@ -73,34 +81,34 @@ def check_fileset(files: Sequence[str]) -> list[str]:
 
 
 @kernel
-def _recode(bed: np.ndarray, flip: np.ndarray, n_samples: int, packed: np.ndarray) -> None:
+def _recode(bed: np.ndarray, packed: np.ndarray) -> None:
     """PLINK's 0, 1, 2, 3 are A1 twice, missing, heterozygous, A2 twice."""
     for row in range(len(bed)):
         source, target = bed[row], packed[row]
-        exchange = 0x55 if flip[row] else 0
         for byte in range(len(source)):
             low, high = source[byte] & 0x55, source[byte] >> 1 & 0x55
-            odd = low ^ high
-            target[byte] = odd | (low ^ (~odd & exchange)) << 1
-        if n_samples % 4:
-            target[len(source) - 1] &= (1 << 2 * (n_samples % 4)) - 1
+            target[byte] = (low ^ high) | low << 1
 
 
-def convert_plink(files: Sequence[str], build: str | None, folder: Path) -> None:
+def convert_plink(
+    files: Sequence[str], build: str | None, folder: Path, most_records: int | None = None
+) -> Piece:
+    """Write the piece for one fileset, or for its first records."""
     samples = check_fileset(files)
     piece = Piece(folder, files[0], "plink", [samples])
     folder.mkdir()
-    width = (len(samples) + 3) // 4
+    width, size = (len(samples) + 3) // 4, most_records or 4 * rows_per_block(len(samples))
 
     def store_calls() -> Iterator[pd.DataFrame]:
-        with open(files[0], "rb") as bed, open(piece.calls_file(), "wb") as calls:
+        with open(files[0], "rb") as bed, open(piece.file(CALLS), "wb") as calls:
             bed.seek(len(BED_MAGIC))
-            for sites in _site_blocks(files[1], 4 * rows_per_block(len(samples)), build):
-                usable = (sites["reason"] == "").to_numpy()
+            for sites in islice(_site_blocks(files[1], size, build), most_records and 1):
+                usable = (sites["flaw"] == Flaw.NONE).to_numpy()
                 rows = np.frombuffer(bed.read(len(sites) * width), np.uint8).reshape(-1, width)
                 packed = np.zeros((usable.sum(), row_bytes(len(samples))), np.uint8)
-                _recode(rows[usable], sites["flip"].to_numpy()[usable], len(samples), packed)
+                _recode(rows[usable], packed)
                 calls.write(packed.data)
                 yield sites
 
-    piece.write_sites(store_calls())
+    piece.finish(store_calls(), no_verdicts())
+    return piece

@@ -1,187 +1,106 @@
-"""Read a joint VCF's records into a piece of the store.
+"""Read a joint VCF into a piece of the store."""
 
-The calls are parsed here because the usual readers pass over what must stop a study: they read a
-short row as missing calls, or cannot say which line is damaged.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.errors import InputError
-from pairgwas.base.genome import require_within_build
-from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
-from pairgwas.inputs.vcf_header import FIXED_COLUMNS, open_vcf
-from pairgwas.store.packing import FIRST_HAS_A, MISSING, pack, rows_per_block
+from pairgwas.inputs import vcf_calls
+from pairgwas.inputs.vcf_blocks import Lines, parse_block
+from pairgwas.inputs.vcf_header import VARIANT_ONLY, VcfHeader, open_vcf
+from pairgwas.store.masking import Verdict, no_verdicts
+from pairgwas.store.packing import pack, rows_per_block
 from pairgwas.store.pieces import Piece
-from pairgwas.store.sites import describe_sites, last_positions
+from pairgwas.store.planes import CALLS, PHASE
 
-_TAB, _NEWLINE, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t\n./09:|"
 _BLOCK_BYTES = 8 << 20
-
-Lines = list[tuple[int, bytes]]
-
-
-@dataclass(frozen=True)
-class _Block:
-    sites: pd.DataFrame
-    calls: np.ndarray
-    phase: np.ndarray
-    phase_sets: np.ndarray
-    has_genotypes: bool
+_LEAST_HETEROZYGOTES = 20
 
 
-@kernel
-def _parse_calls(
-    text: np.ndarray,
-    keys: np.ndarray,
-    flip: np.ndarray,
-    calls: np.ndarray,
-    phase: np.ndarray,
-    sets: np.ndarray,
-) -> tuple[int, int]:
-    """Fill in each record's calls; `keys` holds the places of its GT and PS, or -1.
-
-    Returns the record and sample of the first call that is not valid, or -1 twice.
-    """
-    at = 0
-    for record in range(len(calls)):
-        gt_key, ps_key = keys[record]
-        for sample in range(calls.shape[1]):
-            key, ploidy, first, copies, phase_set = 0, 0, 0, 0, 0
-            called, phased = True, False
-            while True:
-                if key == gt_key:
-                    # VCF 4.4 allows a separator before the first allele.
-                    at += (text[at] == _SLASH) | (text[at] == _BAR)
-                    while True:
-                        symbol = text[at]
-                        if symbol == _DOT:
-                            called = False
-                        elif symbol == _ZERO or symbol == _ZERO + 1:
-                            first = copies
-                            copies += symbol - _ZERO
-                        else:
-                            return record, sample
-                        ploidy += 1
-                        at += 1
-                        if text[at] != _SLASH and text[at] != _BAR:
-                            break
-                        phased = text[at] == _BAR
-                        at += 1
-                    if text[at] != _COLON and text[at] > _NEWLINE:
-                        return record, sample
-                while text[at] != _COLON and text[at] != _TAB and text[at] != _NEWLINE:
-                    if key == ps_key and text[at] != _DOT:
-                        digit = text[at] - _ZERO if text[at] <= _NINE else text[at] * 1000003
-                        phase_set = (phase_set * 10 + digit) & 0x7FFFFFFF
-                    at += 1
-                at += 1
-                if text[at - 1] != _COLON:
-                    break
-                key += 1
-            if not called or ploidy != 2:
-                calls[record, sample] = MISSING
-                continue
-            calls[record, sample] = 2 - copies if flip[record] else copies
-            if phased and copies == 1:
-                phase[record, sample] = FIRST_HAS_A + (first ^ flip[record])
-                sets[record, sample] = phase_set
-    return -1, -1
+def _place(line: bytes) -> list[bytes]:
+    return line[:200].split(b"\t", 2)[:2]
 
 
-def _split_record(path: str, number: int, line: bytes, n_samples: int) -> list[bytes]:
-    fields = line.rstrip(b"\r\n").split(b"\t", FIXED_COLUMNS)
-    if (columns := line.count(b"\t") + 1) != FIXED_COLUMNS + n_samples:
-        raise InputError(
-            f"{path}, line {number:,}: {columns:,} columns, but the header has"
-            f" {FIXED_COLUMNS + n_samples:,}. The file is truncated or damaged."
-        )
-    if not (fields[1].isdigit() and len(fields[1]) <= 12):
-        raise InputError(f"{path}, line {number:,}: POS is not a whole number")
-    if not line.endswith(b"\n"):
-        last = fields[-1].rpartition(b"\t")[2]
-        call = dict(zip(fields[8].split(b":"), last.split(b":"), strict=False)).get(b"GT", b"")
-        if len(call) < len(b"0/0") or last.count(b":") < fields[8].count(b":"):
-            raise InputError(f"{path}, line {number:,}: truncated; it ends inside the last call")
-    return fields
-
-
-def _key_places(format_field: bytes) -> list[int]:
-    keys = format_field.split(b":")
-    return [keys.index(key) if key in keys else -1 for key in (b"GT", b"PS")]
-
-
-def _parse_block(path: str, samples: list[str], lines: Lines) -> _Block:
-    records = [_split_record(path, number, line, len(samples)) for number, line in lines]
-    contigs, names, refs, alts = (
-        [record[column].decode(errors="replace") for record in records] for column in (0, 2, 3, 4)
-    )
-    positions = [int(record[1]) for record in records]
-    failed = [record[6] not in (b"PASS", b".") for record in records]
-    sites = describe_sites(names, contigs, positions, refs, alts, failed)
-    usable = np.flatnonzero(sites["reason"] == "")
-    text = np.frombuffer(b"\n".join([*(records[i][-1] for i in usable), b""]), np.uint8)
-    keys = np.array([_key_places(records[i][8]) for i in usable], np.int64).reshape(-1, 2)
-    calls, phase = np.zeros((2, len(usable), len(samples)), np.uint8)
-    sets = np.zeros(calls.shape, np.int32)
-    record, sample = _parse_calls(text, keys, sites["flip"].to_numpy()[usable], calls, phase, sets)
-    if record >= 0:
-        raise InputError(
-            f"{path}, line {lines[usable[record]][0]:,}: the GT of sample {samples[sample]} is not"
-            " a genotype of this site's two alleles"
-        )
-    named = np.zeros((0, 3), np.int32)
-    if (keys[:, 1] >= 0).any():
-        rows, columns = np.nonzero(sets)
-        named = np.column_stack([rows, columns, sets[rows, columns]]).astype(np.int32)
-    return _Block(sites, pack(calls), pack(phase), named, bool((keys[:, 0] >= 0).any()))
-
-
-def _line_blocks(records: Iterator[tuple[int, bytes]], most_lines: int) -> Iterator[Lines]:
+def _line_blocks(records: Iterable[tuple[int, bytes]], most_lines: int) -> Iterator[Lines]:
+    """The records of one position stay together."""
     lines: Lines = []
     size = 0
     for number, line in records:
         if line.isspace():
             continue
-        lines.append((number, line))
-        size += len(line)
-        if size >= _BLOCK_BYTES or len(lines) >= most_lines:
+        is_full = size >= _BLOCK_BYTES or len(lines) >= most_lines
+        if is_full and (_place(line) != _place(lines[-1][1]) or size >= 4 * _BLOCK_BYTES):
             yield lines
             lines, size = [], 0
-    yield lines
+        lines.append((number, line))
+        size += len(line)
+    if lines:
+        yield lines
 
 
-def convert_vcf(path: str, build: str | None, folder: Path) -> None:
-    """Write the piece for one VCF. Half-missing, haploid and triploid calls become missing."""
-    vcf = open_vcf(path, build)
-    piece = Piece(folder, path, "vcf", [vcf.samples])
+def _refuse_variant_only(header: VcfHeader, by_sample: np.ndarray, n_records: int) -> None:
+    """A sample from a file of its variants alone has a gap, or a bare 0/0, where it is 0/0."""
+    heterozygous = by_sample[:, vcf_calls.HETEROZYGOUS]
+    has_depths = 2 * by_sample[:, vcf_calls.BARE_HETEROZYGOUS] < heterozygous
+    filled_in = by_sample[:, vcf_calls.BARE_HOM_REF] * has_depths
+    lacking = (
+        (heterozygous >= (1 if header.was_merged else _LEAST_HETEROZYGOTES))
+        & (by_sample[:, vcf_calls.ABSENT] + filled_in > 0.15 * n_records)
+        & (by_sample[:, vcf_calls.HOM_REF] - filled_in < 0.25 * heterozygous)
+    )
+    if lacking.mean() >= 0.25:
+        raise InputError(
+            f"{header.path}: {lacking.sum():,} of its {len(lacking):,} samples have many gaps and"
+            f" hardly a real 0/0, as when variant-only VCFs are merged. {VARIANT_ONLY}"
+        )
+
+
+def convert_vcf(
+    path: str, build: str | None, min_depth: int, folder: Path, most_records: int | None = None
+) -> Piece:
+    """Write the piece for one VCF, or for its first records."""
+    header, records = open_vcf(path, build)
+    piece = Piece(folder, path, "vcf", [header.samples], first_is_ref=header.knows_ref)
     folder.mkdir()
+    verdicts = no_verdicts()
 
     def store_calls() -> Iterator[pd.DataFrame]:
-        rows, has_phase, has_genotypes = 0, False, False
-        blocks = _line_blocks(vcf.records, rows_per_block(len(vcf.samples)))
-        with open(piece.calls_file(), "wb") as calls, open(piece.phase_file, "wb") as phase:
-            for block in in_threads(partial(_parse_block, path, vcf.samples), blocks):
-                require_within_build(last_positions(block.sites), build, path)
-                calls.write(block.calls.data)
-                phase.write(block.phase.data)
-                if len(block.phase_sets):
-                    block.phase_sets[:, 0] += rows
-                    with open(piece.phase_sets_file, "ab") as sets:
-                        sets.write(block.phase_sets.tobytes())
-                rows += len(block.calls)
-                has_phase |= bool(block.phase.any())
+        n_rows, has_phase, has_genotypes = 0, False, False
+        by_sample = vcf_calls.Parsed.empty(0, len(header.samples)).by_sample
+        blocks = _line_blocks(islice(records, most_records), rows_per_block(len(header.samples)))
+        with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
+            for block in in_threads(partial(parse_block, header, min_depth), blocks):
+                parsed, kept = block.parsed, block.kept
+                calls.write(pack(parsed.calls)[kept].data)
+                phase.write(pack(parsed.phase)[kept].data)
+                if parsed.sets.any():
+                    sets = parsed.sets[kept]
+                    rows, columns = np.nonzero(sets)
+                    named = np.column_stack([n_rows + rows, columns, sets[rows, columns]])
+                    with open(piece.phase_sets_file, "ab") as file:
+                        file.write(named.astype(np.int32).tobytes())
+                n_rows += int(kept.sum())
+                has_phase |= bool(parsed.phase.any())
                 has_genotypes |= block.has_genotypes
+                verdicts[:] += parsed.verdicts
+                by_sample += parsed.by_sample
                 yield block.sites
-        if rows and not has_genotypes:
-            raise InputError(f"{path}: no record has GT in its FORMAT, so there are no genotypes")
+        # One failed sample's own file may well have no call.
+        is_blank = verdicts[Verdict.NO_CALL] == verdicts.sum() and len(header.samples) > 1
+        if n_rows and (is_blank or not has_genotypes):
+            lack = "every GT is missing" if has_genotypes else "no record has GT in its FORMAT"
+            raise InputError(
+                f"{path}: {lack}, so there are no genotypes. Genotype tumors and normals jointly"
+                " at germline sites, with bcftools call or GATK GenotypeGVCFs."
+            )
+        _refuse_variant_only(header, by_sample, n_rows)
         if not has_phase:
-            piece.phase_file.unlink()
+            piece.file(PHASE).unlink()
 
-    piece.write_sites(store_calls())
+    piece.finish(store_calls(), verdicts)
+    return piece

@@ -1,9 +1,8 @@
-"""What a VCF's header says: its samples, its build, and whether a somatic caller wrote it."""
+"""What a VCF's header says: its samples, its build, and what kind of program wrote it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from pairgwas.base import genome
@@ -12,23 +11,38 @@ from pairgwas.base.text import byte_lines
 from pairgwas.inputs.samples import MAX_SAMPLES, check_samples
 
 FIXED_COLUMNS = 9
+VARIANT_ONLY = (
+    "Where a sample's own file had no record, nobody knows whether it is 0/0 or unread, and tumors"
+    " would seem to favor one allele. Call all samples jointly (GATK GenotypeGVCFs, GLnexus, or"
+    " bcftools mpileup and call on all BAM files at once), or each at the same list of sites."
+)
 
 _SOMATIC_MARKS = re.compile(
-    r"##(source=(mutect|filtermutect|somaticsniper|muse|caveman|deepsomatic|clairs)|mutectversion"
-    r"|content=strelka somatic|gatkcommandline[^=]*=<id=(mutect|m2,)|info=<id=somatic,"
-    r"|info=<id=status,.*somatic|sentieoncommandline\.tn)",
+    r"##(source=(mutect|filtermutect|somaticsniper|muse|caveman|deepsomatic|clairs|lancet)"
+    r"|mutectversion|sageversion|content=strelka somatic|gatkcommandline[^=]*=<id=(mutect|m2,)"
+    r"|info=<id=somatic,number=0,type=flag|info=<id=status,.*somatic|sentieoncommandline\.tn"
+    r"|dragencommandline=.*--tumor-(bam|cram|fastq))",
     re.IGNORECASE,
 )
+_FILLED_WITH_REF = re.compile(
+    r"##(bcftools_mergeCommand=.*\s(-[A-Za-z]*0|--missing-to)|source.*vcf-merge.*\s(-R|--ref-for))"
+)
 _CONTIG = re.compile(r"##contig=<(?:.*,)?ID=([^,>]+)")
+_NO_LENGTH = (0, 2**31 - 1)
 _BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-_RECORDS_SEARCHED_FOR_PHASE = 2000
 
 
 @dataclass(frozen=True)
-class OpenVcf:
+class VcfHeader:
+    """`build` is the config's. PLINK's exports guess at REF, and so do not know it."""
+
+    path: str
+    build: str | None
     samples: list[str]
-    records: Iterator[tuple[int, bytes]]
+    knows_ref: bool
+    was_merged: bool
+    has_gvcf_blocks: bool
 
 
 def _require_whole_bgzf(path: str | Path) -> None:
@@ -40,50 +54,60 @@ def _require_whole_bgzf(path: str | Path) -> None:
                 raise InputError(f"{path}, at its end: truncated; bgzip's end marker is missing")
 
 
-def _check_build(meta: list[tuple[int, str]], build: str | None, path: str | Path) -> None:
+def _check_build(meta: dict[int, str], build: str | None, path: str, by_plink: bool) -> None:
     by_length, by_name = [], []
-    for number, line in meta:
+    for number, line in meta.items():
         contig = _CONTIG.match(line)
         chrom = genome.autosome_number(contig[1]) if contig else 0
-        if chrom and (length := re.search(r"[<,]length=(\d{1,12})", line)):
+        length = re.search(r"[<,]length=(\d{1,12})", line) if chrom else None
+        # PLINK gives each chromosome's last position for its length.
+        if length and int(length[1]) not in _NO_LENGTH and not by_plink:
             evidence = f"line {number}: chromosome {chrom} has length {length[1]}"
             by_length.append((genome.build_with_length(chrom, int(length[1])), evidence))
         named = re.search(r"assembly=([^,>]+)", line) if chrom else None
         if named := named or re.match(r"##reference=(?:.*/)?(.*)", line):
             by_name.append((genome.build_named_in(named[1]), f"line {number} names {named[1]}"))
     # A lifted file often keeps its old ##reference, so lengths overrule names.
-    for found, evidence in [sign for sign in by_length if sign[0]] or by_name:
-        genome.require_build(found, build, path, evidence)
+    if any(found != build for found, _ in by_length) or not by_length:
+        for found, evidence in [*by_name, *by_length]:
+            genome.require_build(found, build, path, evidence)
 
 
-def open_vcf(path: str | Path, build: str | None) -> OpenVcf:
-    """Read and check the header, leaving the records to be read."""
+def _refuse_by_origin(path: str, number: int, line: str) -> None:
+    if _SOMATIC_MARKS.match(line):
+        raise InputError(
+            f"{path}, line {number}: a somatic caller wrote this file. Its sites were chosen for"
+            " having changed, and its genotypes are placeholders or absent. Genotype both samples"
+            " at germline sites instead, by joint calling."
+        )
+    if _FILLED_WITH_REF.match(line):
+        raise InputError(
+            f"{path}, line {number}: this file was merged with its gaps filled in as 0/0 (bcftools"
+            f" merge -0). {VARIANT_ONLY}"
+        )
+
+
+def open_vcf(path: str, build: str | None) -> tuple[VcfHeader, Iterator[tuple[int, bytes]]]:
+    """The checked header, and the numbered lines of the records."""
     lines = byte_lines(path)
-    meta = []
+    meta = {}
     for number, raw in lines:
         if number == 1 and raw.startswith(b"BCF"):
             raise InputError(f"{path}: this is BCF. Convert it with: bcftools view -Oz")
         line = raw.decode("utf-8-sig", errors="replace").rstrip("\r\n")
-        if _SOMATIC_MARKS.match(line):
-            raise InputError(
-                f"{path}, line {number}: a somatic caller wrote this file. Its sites were chosen"
-                " for having changed, and its genotypes are placeholders or absent. Genotype"
-                " both samples at germline sites instead, by joint calling."
-            )
         if line.startswith("##") or not line:
-            meta.append((number, line))
+            _refuse_by_origin(path, number, line)
+            meta[number] = line
             continue
         if not line.startswith("#CHROM\t"):
             raise InputError(f"{path}, line {number:,}: not a VCF; the #CHROM line is missing")
         samples = line.rstrip().split("\t", FIXED_COLUMNS + MAX_SAMPLES)[FIXED_COLUMNS:]
         check_samples(samples, f"{path}, line {number:,}")
-        _check_build(meta, build, path)
+        by_plink, was_merged, has_blocks = (
+            any(own.startswith(start) for own in meta.values())
+            for start in ("##source=PLINK", "##bcftools_mergeCommand", "##GVCFBlock")
+        )
+        _check_build(meta, build, path, by_plink)
         _require_whole_bgzf(path)
-        return OpenVcf(samples, lines)
+        return VcfHeader(path, build, samples, not by_plink, was_merged, has_blocks), lines
     raise InputError(f"{path}: empty or truncated; it ends before the #CHROM line")
-
-
-def has_phase(path: str | Path) -> bool:
-    """Whether any call in the first records is phased."""
-    records = islice(open_vcf(path, None).records, _RECORDS_SEARCHED_FOR_PHASE)
-    return any(b"|" in line.split(b"\t", FIXED_COLUMNS)[-1] for _, line in records)

@@ -6,9 +6,7 @@ from scipy.special import chdtri
 from pairgwas.model.mle import chi_square_p
 
 MIN_SNPS_FOR_TAU = 1_000
-_MIN_SNPS_FOR_TAIL = 100_000
 _MODEL_MAY_ADD = 4.0
-_TAIL = 0.999
 
 
 def guard_against_errors(counts: np.ndarray, lrt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,32 +25,30 @@ def guard_against_errors(counts: np.ndarray, lrt: np.ndarray) -> tuple[np.ndarra
 
 
 def _variance_needed(
-    statistic: np.ndarray, information: np.ndarray, level: float, weights: np.ndarray | None = None
+    statistic: np.ndarray, information: np.ndarray, weights: np.ndarray | None = None
 ) -> float:
-    """The least tau^2 that brings the `level` quantile of the statistics down to chi-square's."""
-    excess = np.maximum(statistic / chdtri(1, 1 - level) - 1, 0)
+    """The least tau^2 that brings the median of the statistics down to chi-square's."""
+    excess = np.maximum(statistic / chdtri(1, 0.5) - 1, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         needed = np.where(excess > 0, excess / information, 0)
-    variance = float(np.quantile(needed, level, weights=weights, method="inverted_cdf"))
+    variance = float(np.quantile(needed, 0.5, weights=weights, method="inverted_cdf"))
     if np.isinf(variance):
         # No tau can shrink a statistic without information, so those SNPs get no say.
         informed = information > 0
-        return _variance_needed(statistic[informed], information[informed], level)
+        return _variance_needed(statistic[informed], information[informed])
     return variance
 
 
-def estimate_tau(statistic: np.ndarray, information: np.ndarray, use_tail: bool = True) -> float:
-    """The spread of log R that calling bias gives null SNPs; 0 where SNPs are too few to tell."""
+def estimate_tau(statistic: np.ndarray, information: np.ndarray) -> float:
+    """The spread of log R that calling bias gives null SNPs; 0 where SNPs are too few to tell.
+
+    It rests on medians, since in the tail bias cannot be told from signal.
+    """
     if len(statistic) < MIN_SNPS_FOR_TAU or not information.any():
         return 0.0
-    variances = [
-        _variance_needed(statistic, information, 0.5),
-        # LOH can be confined to a few regions, and only there does bias show.
-        _variance_needed(statistic, information, 0.5, information**2),
-    ]
-    if use_tail and len(statistic) >= _MIN_SNPS_FOR_TAIL:
-        variances.append(_variance_needed(statistic, information, _TAIL))
-    return float(np.sqrt(max(variances)))
+    # LOH can be confined to a few regions, and only there does bias show.
+    weightings = (None, information**2)
+    return float(np.sqrt(max(_variance_needed(statistic, information, w) for w in weightings)))
 
 
 def calibrated_p(statistic: np.ndarray, information: np.ndarray, tau: float) -> np.ndarray:

@@ -45,7 +45,7 @@ def draw_pca(patients: pd.DataFrame) -> Figure:
     placed = placed.fillna({"PC2": 0})
     if len(placed) < 2 * LEAST_PER_BIN:
         for axes in (left, right):
-            say_nothing_to_show(axes, "Too few people or SNPs for a PCA")
+            say_nothing_to_show(axes, "No PCA: the SNPs span too little of the genome")
         return figure
     n_bins = int(np.clip(np.sqrt(len(placed)) * 0.8, 4, 30))
     edges = [_edges(placed[pc], n_bins) for pc in ("PC1", "PC2")]

@@ -76,8 +76,8 @@ class Phaser:
             points = snps.assign(name=".", cm=cm - cm[0])[["chrom", "name", "cm", "pos"]]
             points.to_csv(scratch / "map.txt", sep=" ", header=False, index=False)
             self._run_beagle(chrom, scratch)
-            convert_vcf(str(scratch / "phased.vcf.gz"), None, scratch / "piece")
-            assemble([scratch], folder / f"chr{chrom}")
-        if Store(folder / f"chr{chrom}").snp_counts[chrom] != len(snps):
+            piece = convert_vcf(str(scratch / "phased.vcf.gz"), None, 0, scratch / "piece")
+            assemble([piece], folder / f"chr{chrom}")
+        if Store(folder / f"chr{chrom}").n_sites[chrom] != len(snps):
             raise InputError(f"Beagle dropped SNPs of chromosome {chrom}; pairgwas needs Beagle 5")
         return f"phased chromosome {chrom}"

@@ -23,7 +23,7 @@ def retention_tests(sums: np.ndarray, flip: np.ndarray) -> tuple[pd.DataFrame, f
     d = (np.where(flip, -UNIT, UNIT) * sums[:, 0])[tested]
     d_squared = UNIT * sums[tested, 1]
     statistic, information = d**2 / d_squared, d_squared / 4
-    tau = estimate_tau(statistic, information, use_tail=False)
+    tau = estimate_tau(statistic, information)
     p = calibrated_p(statistic, information, tau)
 
     # sum d / sum d^2 estimates 2 P(effect allele kept) - 1. Wilson's interval, on the number of

@@ -40,19 +40,18 @@ def read_reference(path: str, genetic_map: GeneticMap) -> Reference:
     As in the store, `ref` is the earlier allele in the alphabet.
     """
     with tempfile.TemporaryDirectory() as folder:
-        convert_vcf(path, None, Path(folder, "piece"))
-        assemble([folder], Path(folder, "store"))
+        assemble([convert_vcf(path, None, 0, Path(folder, "piece"))], Path(folder, "store"))
         store = Store(Path(folder, "store"))
-        if len(store.snp_counts) > 1:
+        if len(store.autosomes) > 1:
             raise InputError(f"{path}: a reference panel must hold one chromosome")
-        [(chrom, n_snps)] = store.snp_counts.items()
+        [(chrom, n_snps)] = store.autosomes.items()
         everything = (chrom, np.arange(n_snps), np.arange(len(store.samples)))
         calls, phase, sites = store.calls(*everything), store.phase(*everything), store.sites(chrom)
     complete = ~((calls == MISSING) | ((calls == 1) & (phase == UNPHASED))).any(axis=1)
     if not (calls[complete] == 1).any():
         raise InputError(f"{path}: a reference panel must be phased, with no missing calls")
     first = np.where(calls == 1, phase == FIRST_HAS_B, calls // 2).astype(np.uint8)
-    sites = sites.rename(columns={"allele_a": "ref", "allele_b": "alt"})
+    sites = sites[["snp", "pos"]].assign(ref=sites["allele_a"], alt=sites["allele_b"])
     sites = sites.assign(chrom=chrom, cm=genetic_map.centimorgans(chrom, sites["pos"].to_numpy()))
     return Reference(sites, np.hstack([first, calls - first])).take(np.flatnonzero(complete))
 

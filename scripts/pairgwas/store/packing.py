@@ -1,7 +1,5 @@
 """Calls at two bits each: a row per SNP, four samples to a byte, the first in the low bits."""
 
-from pathlib import Path
-
 import numpy as np
 
 from pairgwas.base.jit import kernel
@@ -62,28 +60,33 @@ def unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray | None = No
     return codes
 
 
+def recoding(*becomes: int | np.ndarray) -> np.ndarray:
+    """One byte that says what each of the codes 0 to 3 becomes, for place_columns."""
+    return np.asarray(sum(np.asarray(new) << 2 * old for old, new in enumerate(becomes)), np.uint8)
+
+
+_BYTES = np.arange(256)
+_RECODED = recoding(*(_BYTES[:, None] >> 2 * (_BYTES >> 2 * place & 3) & 3 for place in range(4)))
+
+
 @kernel
-def place_columns(source: np.ndarray, n_samples: int, target: np.ndarray, first: int) -> None:
-    """Copy packed rows into wider, zeroed ones, starting at the sample `first`."""
+def place_columns(
+    source: np.ndarray,
+    n_samples: int,
+    recodings: np.ndarray,
+    target: np.ndarray,
+    rows: np.ndarray,
+    first: int,
+) -> None:
+    """Recode packed rows into `rows` of a wider, zeroed array, starting at the sample `first`."""
     start, shift = first // 4, 2 * (first % 4)
     n_bytes = (n_samples + 3) // 4
+    occupied = 0xFF >> 2 * (-n_samples % 4)
     for row in range(len(source)):
-        into, values = target[row, start:], source[row]
+        into, recoded, carried = target[rows[row], start:], _RECODED[recodings[row]], 0
         for byte in range(n_bytes):
-            into[byte] |= values[byte] << shift & 0xFF
-        if shift:
-            for byte in range(min(n_bytes, len(into) - 1)):
-                into[byte + 1] |= values[byte] >> (8 - shift)
-
-
-def read_rows(path: Path, n_samples: int, rows: np.ndarray) -> np.ndarray:
-    """Some rows of a file of packed calls. The file is unmapped at once, to keep memory flat."""
-    width = row_bytes(n_samples)
-    if len(rows) == 0:
-        return np.zeros((0, width), np.uint8)
-    first = int(rows[0])
-    if (np.diff(rows) == 1).all():
-        return np.fromfile(path, np.uint8, len(rows) * width, offset=first * width).reshape(
-            len(rows), width
-        )
-    return np.asarray(np.memmap(path, np.uint8, "r")).reshape(-1, width)[rows]
+            value = recoded[source[row, byte]] & (occupied if byte == n_bytes - 1 else 0xFF)
+            into[byte] |= (value << shift | carried) & 0xFF
+            carried = value >> (8 - shift)
+        if carried:
+            into[n_bytes] |= carried

@@ -1,24 +1,45 @@
-"""A piece is what one reader made of its files: sites in their order, and blocks of samples."""
+"""A piece is what one reader made of its files: their records, and planes for blocks of samples."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from pairgwas.base import tables
 from pairgwas.base.files import read_json, write_json
+from pairgwas.store.planes import Plane
+from pairgwas.store.sites import Flaw, site_keys
+
+# Fixed-width, so that a chromosome's records can be read from thousands of pieces in no time.
+RECORD = np.dtype(
+    [
+        ("chrom", np.int8),
+        ("pos", np.int64),
+        ("first", np.uint8),
+        ("second", np.uint8),
+        ("second_is_guess", bool),  # no sample here has it
+        ("flaw", np.uint8),
+        ("number", np.int32),  # its place in the file
+        ("row", np.int32),  # its row in the planes, if it has no flaw
+    ]
+)
+_NAMES = pa.schema({"chrom": pa.int8(), "number": pa.int32(), "snp": pa.string()})
 
 
-@dataclass(frozen=True)
+@dataclass
 class Piece:
-    """`blocks` holds the samples of each file of calls. Only usable sites have a row there."""
+    """`blocks` holds the samples of each file of a plane. `first_is_ref` holds for all sites."""
 
     folder: Path
     source: str
     kind: str
     blocks: list[list[str]]
+    first_is_ref: bool = False
+    verdicts: list[int] = field(default_factory=list)
+    spans: dict[str, list[int]] = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> "Piece":
@@ -28,31 +49,53 @@ class Piece:
     def samples(self) -> list[str]:
         return [sample for block in self.blocks for sample in block]
 
-    def calls_file(self, block: int = 0) -> Path:
-        return self.folder / f"calls.{block}.bin"
-
     @property
-    def phase_file(self) -> Path:
-        return self.folder / "phase.bin"
+    def chromosomes(self) -> set[int]:
+        return set(map(int, self.spans))
+
+    def file(self, plane: Plane, block: int = 0) -> Path:
+        return self.folder / f"{plane.name}.{block}.bin"
 
     @property
     def phase_sets_file(self) -> Path:
         """Records of three int32: row, sample, and the phase set of that phased heterozygote."""
         return self.folder / "phase_sets.bin"
 
-    def write_sites(self, batches: Iterable[pd.DataFrame]) -> None:
-        """Save the sites, numbering the usable ones as the rows of calls."""
-
-        def numbered() -> Iterable[pd.DataFrame]:
-            rows = 0
+    def _as_records(self, batches: Iterable[pd.DataFrame]) -> Iterator[np.ndarray]:
+        n_records = n_rows = 0
+        with pq.ParquetWriter(self.folder / "names.parquet", _NAMES) as names:
             for sites in batches:
-                usable = (sites["reason"] == "").to_numpy()
-                yield sites.drop(columns="flip").assign(row=rows + np.cumsum(usable) - 1)
-                rows += int(usable.sum())
+                records = np.zeros(len(sites), RECORD)
+                for column in sites.columns.intersection(RECORD.names):
+                    records[column] = sites[column]
+                has_row = records["flaw"] == Flaw.NONE
+                records["number"] = n_records + np.arange(len(sites))
+                records["row"] = n_rows + np.cumsum(has_row) - 1
+                n_records, n_rows = n_records + len(sites), n_rows + int(has_row.sum())
+                named = [records["chrom"], records["number"], pa.array(sites["snp"], pa.string())]
+                names.write_table(pa.table(named, schema=_NAMES))
+                yield records
 
-        tables.save(self.folder / "sites.parquet", numbered())
-        about = {"source": self.source, "kind": self.kind, "blocks": self.blocks}
+    def finish(self, batches: Iterable[pd.DataFrame], verdicts: np.ndarray) -> None:
+        """Save the sites of store.sites.describe_sites; those without a flaw have the planes' rows.
+
+        `verdicts` counts the calls by store.masking.Verdict, once `batches` is used up.
+        """
+        records = np.concatenate([np.zeros(0, RECORD), *self._as_records(batches)])
+        records = records[np.argsort(site_keys(records["chrom"], records["pos"]), kind="stable")]
+        records.tofile(self.folder / "records.bin")
+        found = np.unique(records["chrom"], return_index=True, return_counts=True)
+        self.spans = {str(c): [int(start), int(n)] for c, start, n in zip(*found, strict=True)}
+        self.verdicts = verdicts.tolist()
+        about = {name: value for name, value in asdict(self).items() if name != "folder"}
         write_json(self.folder / "piece.json", about)
 
-    def sites(self, chrom: int) -> pd.DataFrame:
-        return tables.load_between(self.folder / "sites.parquet", "chrom", chrom, chrom)
+    def records(self, chrom: int) -> np.ndarray:
+        """One chromosome's records, by position."""
+        start, count = self.spans.get(str(chrom), (0, 0))
+        path = self.folder / "records.bin"
+        return np.fromfile(path, RECORD, count, offset=start * RECORD.itemsize)
+
+    def names(self, chrom: int, numbers: np.ndarray) -> pa.ChunkedArray:
+        own = pq.read_table(self.folder / "names.parquet", filters=[("chrom", "=", chrom)])
+        return own["snp"].take(np.searchsorted(own["number"].to_numpy(), numbers))

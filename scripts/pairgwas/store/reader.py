@@ -1,11 +1,10 @@
-"""Read the store: every sample of the input, SNP-major, split by chromosome.
+"""Read the store: every sample of the input, with a row per site, split by chromosome.
 
-manifest.json             format version, samples, SNPs per chromosome
-excluded.parquet          snp, reason: the input's sites that are not stored
-chrN.sites.parquet        snp, pos, allele_a, allele_b, by position; allele_a < allele_b
-chrN.calls.bin            packed copies of allele_b, 3 where missing
-chrN.phase.bin            packed phase of heterozygotes, if the input has any
-chrN.phase_sets.parquet   row, sample, set: the phased heterozygotes that name a phase set
+manifest.json             format version, samples, sites per chromosome, and calls by their Verdict
+excluded.parquet          the input's records that are not stored, with the reason
+chrN.sites.parquet        the sites by position, with allele_a before allele_b in the alphabet
+chrN.PLANE.bin            each of store.planes that the input has; the second allele is allele_b
+chrN.phase_sets.parquet   the phased heterozygotes that name a phase set
 """
 
 from collections.abc import Iterable
@@ -20,9 +19,12 @@ from scipy.sparse import csr_array
 from pairgwas.base import tables
 from pairgwas.base.errors import InputError
 from pairgwas.base.files import read_json
-from pairgwas.store.packing import read_rows, row_bytes, unpack
+from pairgwas.base.genome import AUTOSOMES
+from pairgwas.store.masking import Verdict
+from pairgwas.store.packing import unpack
+from pairgwas.store.planes import CALLS, PHASE, PLANES, Plane
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def chromosome_file(folder: Path, chrom: int, suffix: str) -> Path:
@@ -36,47 +38,61 @@ class Store:
         if (version := manifest.get("format_version")) != FORMAT_VERSION:
             raise InputError(
                 f"{folder}: this genotype store has format version {version}, and this pairgwas"
-                f" reads version {FORMAT_VERSION}. Use the pairgwas that wrote it, or delete the"
-                " folder to have it built again."
+                f" reads version {FORMAT_VERSION}. `pairgwas run` builds it again."
             )
         self.samples: list[str] = manifest["samples"]
-        self.snp_counts: dict[int, int] = {int(c): n for c, n in manifest["snp_counts"].items()}
+        self.n_sites: dict[int, int] = {int(chrom): n for chrom, n in manifest["n_sites"].items()}
+        self.verdicts = {Verdict[name]: n for name, n in manifest["verdicts"].items()}
         self._columns = {sample: column for column, sample in enumerate(self.samples)}
-        for chrom, n_snps in self.snp_counts.items():
-            calls = self._file(chrom, "calls.bin")
-            if calls.stat().st_size != n_snps * row_bytes(len(self.samples)):
-                raise InputError(
-                    f"{calls}: the wrong size. Delete {folder} to have it built again."
-                )
+        for chrom, n_sites in self.n_sites.items():
+            for plane in (own for own in PLANES if own is CALLS or self.has(own, chrom)):
+                path = self._file(chrom, f"{plane.name}.bin")
+                if path.stat().st_size != n_sites * plane.row_bytes(len(self.samples)):
+                    raise InputError(
+                        f"{path}: the wrong size. Delete {folder} to have it built again."
+                    )
 
     def _file(self, chrom: int, suffix: str) -> Path:
         return chromosome_file(self.folder, chrom, suffix)
 
+    @property
+    def autosomes(self) -> dict[int, int]:
+        """The number of sites on each autosome that has any."""
+        return {chrom: n for chrom, n in self.n_sites.items() if chrom in AUTOSOMES}
+
+    def has(self, plane: Plane, chrom: int) -> bool:
+        return self._file(chrom, f"{plane.name}.bin").exists()
+
     def columns(self, samples: Iterable[str]) -> np.ndarray:
-        return np.array([self._columns[sample] for sample in samples], np.int64)
+        try:
+            return np.array([self._columns[sample] for sample in samples], np.int64)
+        except KeyError as lacking:
+            raise InputError(
+                f"genotypes: the sample {lacking} is only in files with no autosomal site. Add its"
+                " other files, or list it under exclude."
+            ) from None
 
     def sites(self, chrom: int) -> pd.DataFrame:
         return tables.load(self._file(chrom, "sites.parquet"))
 
-    @property
-    def excluded_file(self) -> Path:
-        return self.folder / "excluded.parquet"
+    def excluded(self) -> pd.DataFrame:
+        return tables.load(self.folder / "excluded.parquet")
 
-    def packed(self, chrom: int, rows: np.ndarray) -> np.ndarray:
-        return read_rows(self._file(chrom, "calls.bin"), len(self.samples), rows)
+    def read(self, plane: Plane, chrom: int, rows: np.ndarray) -> np.ndarray:
+        """Rows of a plane for all samples, as Plane.shaped gives them."""
+        return plane.read(self._file(chrom, f"{plane.name}.bin"), len(self.samples), rows)
 
     def calls(
         self, chrom: int, rows: np.ndarray, columns: np.ndarray, flip: np.ndarray | None = None
     ) -> np.ndarray:
         """(rows, columns) uint8 copies of allele_b, or of allele_a where `flip`; 3 is missing."""
-        return unpack(self.packed(chrom, rows), columns, flip)
+        return unpack(self.read(CALLS, chrom, rows), columns, flip)
 
     def phase(self, chrom: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(rows, columns) uint8 phase codes, as in store.packing."""
-        path = self._file(chrom, "phase.bin")
-        if not path.exists():
+        if not self.has(PHASE, chrom):
             return np.zeros((len(rows), len(columns)), np.uint8)
-        return unpack(read_rows(path, len(self.samples), rows), columns)
+        return unpack(self.read(PHASE, chrom, rows), columns)
 
     def phase_sets(self, chrom: int, columns: np.ndarray) -> Any:
         """A sparse (all rows, columns) array of phase sets, or None if the input named none.
@@ -88,4 +104,4 @@ class Store:
             return None
         named = pq.read_table(path, filters=[("sample", "in", columns.tolist())])
         places = named["row"].to_numpy(), pd.Index(columns).get_indexer(named["sample"].to_numpy())
-        return csr_array((named["set"].to_numpy(), places), (self.snp_counts[chrom], len(columns)))
+        return csr_array((named["set"].to_numpy(), places), (self.n_sites[chrom], len(columns)))

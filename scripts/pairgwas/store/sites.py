@@ -1,6 +1,7 @@
 """Describe the sites of any input in one way, and say which cannot be used."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import TypeAlias
 
 import numpy as np
@@ -8,19 +9,62 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pairgwas.base.genome import autosome_number
+from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, chromosome_number
 
 Texts: TypeAlias = Sequence[str] | pa.Array
 
-_BASES = pa.array(list("ACGT"))
+# An allele is its place here. A file that has seen only one allele may leave the other unknown.
+BASES = np.array([*"ACGT", None])
+UNKNOWN, NOT_A_BASE = 4, 5
+_SPELLINGS = pa.array([*"ACGT", ".", "0"])
+_POSITION_BITS = 40
+
+
+class Flaw(IntEnum):
+    NONE = 0
+    NOT_ANNOTATED = 1
+    NO_POSITION = 2
+    NOT_AUTOSOMAL = 3
+    NOT_A_SNV = 4
+    FAILED_FILTER = 5
+    MULTI_ALLELIC = 6
+    REPEATED = 7
+
+
+FLAW_WORDS = np.array(
+    [
+        "",
+        "not in the annotation",
+        "no position",
+        "not on an autosome",
+        "not a SNV of two alleles",
+        "failed FILTER",
+        "multi-allelic",
+        "repeated position",
+    ]
+)
+
+
+def site_keys(chrom: int | np.ndarray | pd.Series, pos: np.ndarray | pd.Series) -> np.ndarray:
+    """The one key of a site: a number that sorts as places in the genome do."""
+    return np.asarray(chrom, np.int64) << _POSITION_BITS | np.asarray(pos, np.int64)
 
 
 def _text(values: Texts) -> pa.Array:
     return values if isinstance(values, pa.Array) else pa.array(values, pa.string())
 
 
-def _flags(mask: pa.Array) -> np.ndarray:
-    return mask.to_numpy(zero_copy_only=False)
+def _allele_codes(alleles: pa.Array) -> np.ndarray:
+    places = pc.index_in(alleles, _SPELLINGS)
+    return pc.min_element_wise(places, UNKNOWN, skip_nulls=False).fill_null(NOT_A_BASE).to_numpy()
+
+
+def place_names(contigs: Texts, positions: np.ndarray, one: Texts, other: Texts) -> pa.Array:
+    """The names of sites that have none, the same whichever allele comes first."""
+    alleles = _text(one), _text(other)
+    place = _text(contigs), pa.array(positions).cast(pa.string())
+    ordered = pc.min_element_wise(*alleles), pc.max_element_wise(*alleles)
+    return pc.binary_join_element_wise(*place, *ordered, ":")
 
 
 def describe_sites(
@@ -29,39 +73,33 @@ def describe_sites(
     positions: Sequence[int] | np.ndarray,
     first_alleles: Texts,
     second_alleles: Texts,
-    failed: Sequence[bool] | None = None,
 ) -> pd.DataFrame:
-    """One row per site: snp, chrom (0 off the autosomes), pos, allele_a, allele_b, flip, reason.
+    """One row per record: snp, chrom, pos, first and second as places in BASES, and its Flaw.
 
-    The alleles are sorted, and `flip` says that this exchanged them. `reason` is empty for a
-    usable site.
+    An unnamed SNV stays so, until the store knows both of its alleles.
     """
-    first, second = pc.utf8_upper(_text(first_alleles)), pc.utf8_upper(_text(second_alleles))
-    flip = pc.greater(first, second)
-    allele_a, allele_b = pc.if_else(flip, second, first), pc.if_else(flip, first, second)
+    alleles = pc.utf8_upper(_text(first_alleles)), pc.utf8_upper(_text(second_alleles))
+    first, second = (_allele_codes(own).astype(np.uint8) for own in alleles)
     contig = pc.dictionary_encode(pc.replace_substring_regex(_text(contigs), "^(?i:chr)", ""))
-    numbers = np.array([autosome_number(name) for name in contig.dictionary.to_pylist()], np.int8)
-    chrom = numbers[contig.indices.to_numpy()]
-    pos = np.asarray(positions, np.int64)
-    is_snv = pc.and_(pc.is_in(first, _BASES), pc.is_in(second, _BASES))
-    reasons = {
-        "no position": pos <= 0,
-        "not on an autosome": chrom == 0,
-        "multi-allelic": _flags(pc.match_substring(second, ",")),
-        "not a SNV of two alleles": ~_flags(pc.and_(is_snv, pc.not_equal(first, second))),
-        "failed FILTER": np.zeros(len(pos), bool) if failed is None else np.array(failed, bool),
+    numbers = np.array([chromosome_number(name) for name in contig.dictionary.to_pylist()], np.int8)
+    chrom, pos = numbers[contig.indices.to_numpy()], np.asarray(positions, np.int64)
+    flaws = {
+        Flaw.NO_POSITION: pos <= 0,
+        Flaw.NOT_AUTOSOMAL: chrom == ELSEWHERE,
+        Flaw.NOT_A_SNV: (np.maximum(first, second) == NOT_A_BASE)
+        | ((first == second) & (first != UNKNOWN)),
     }
-    first_reason = np.select(list(reasons.values()), range(1, len(reasons) + 1), 0)
-    snp = _text(names)
-    unnamed = pc.is_in(snp, pa.array(["", "."]))
-    if pc.any(unnamed).as_py():
-        place = (contig.cast(pa.string()), pa.array(pos).cast(pa.string()), allele_a, allele_b)
-        snp = pc.if_else(unnamed, pc.binary_join_element_wise(*place, ":"), snp)
-    columns = {"snp": snp, "chrom": chrom, "pos": pos, "allele_a": allele_a, "allele_b": allele_b}
-    reason = pa.array(["", *reasons]).take(first_reason)
-    return pa.table({**columns, "flip": flip, "reason": reason}).to_pandas()
+    flaw = np.select(list(flaws.values()), list(flaws), Flaw.NONE).astype(np.uint8)
+    unnamed = pc.is_in(_text(names), pa.array(["", "."]))
+    snp = pc.if_else(unnamed, None, _text(names))
+    if pc.any(needs_name := pc.and_(unnamed, pa.array(flaw != Flaw.NONE))).as_py():
+        snp = pc.if_else(needs_name, place_names(contig.cast(pa.string()), pos, *alleles), snp)
+    columns = {"chrom": np.where(pos > 0, chrom, np.int8(ELSEWHERE)), "pos": pos}
+    return pa.table(
+        {"snp": snp, **columns, "first": first, "second": second, "flaw": flaw}
+    ).to_pandas()
 
 
 def last_positions(sites: pd.DataFrame) -> dict[int, int]:
     """The greatest position on each autosome."""
-    return sites[sites["chrom"] > 0].groupby("chrom")["pos"].max().to_dict()
+    return sites[sites["chrom"].isin(AUTOSOMES)].groupby("chrom")["pos"].max().to_dict()

@@ -1,0 +1,232 @@
+"""The one rule for what is a call in a VCF, applied to the bytes of its samples' columns.
+
+The calls are parsed here because the usual readers pass over what must stop a study: they read a
+short row as missing calls, or cannot say which line is damaged.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pairgwas.base.jit import inlined, kernel
+from pairgwas.store.masking import Verdict, no_verdicts
+from pairgwas.store.packing import FIRST_HAS_A, MISSING
+
+_TAB, _NEWLINE, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR, _LOWER_E = b"\t\n,./09:|e"
+_PASS = np.frombuffer(b"PASS", np.uint8)
+
+_OTHER, GT, _PHASE_SET, _DP, _AD, _GQ, _PL, _FT = range(8)
+_ROLES = {b"GT": GT, b"DP": _DP, b"AD": _AD, b"LAD": _AD, b"GQ": _GQ, b"PL": _PL, b"FT": _FT}
+_ROLES |= dict.fromkeys((b"PS", b"PSL", b"PID"), _PHASE_SET)
+_MOST_KEYS = 128
+MOST_ALLELES = 63
+
+# What each sample's GTs say, masked or not. Bare calls lack a depth that FORMAT has a key for.
+HOM_REF, HETEROZYGOUS, ABSENT, BARE_HOM_REF, BARE_HETEROZYGOUS = range(5)
+
+
+class Parsed(NamedTuple):
+    """Per record and sample: copies of the chosen ALT, phase, and phase set.
+
+    Per record: that ALT's number, and how many samples carry it and another ALT.
+    """
+
+    calls: np.ndarray
+    phase: np.ndarray
+    sets: np.ndarray
+    alt: np.ndarray
+    carriers: np.ndarray
+    other_carriers: np.ndarray
+    verdicts: np.ndarray
+    by_sample: np.ndarray
+
+    @classmethod
+    def empty(cls, n_records: int, n_samples: int) -> "Parsed":
+        calls, phase = np.zeros((2, n_records, n_samples), np.uint8)
+        alt, carriers, other_carriers = np.zeros((3, n_records), np.int64)
+        sets, by_sample = np.zeros(calls.shape, np.int32), np.zeros((n_samples, 5), np.int64)
+        return cls(calls, phase, sets, alt, carriers, other_carriers, no_verdicts(), by_sample)
+
+
+@cache
+def roles_of(format_field: bytes) -> bytes:
+    """What each key of a FORMAT means to us, padded to a fixed width."""
+    roles = bytes(_ROLES.get(key, _OTHER) for key in format_field.split(b":"))
+    return roles[: _MOST_KEYS - 1].ljust(_MOST_KEYS, b"\0")
+
+
+@inlined
+def _ends_field(symbol: int) -> bool:
+    return symbol == _COLON or symbol <= _NEWLINE
+
+
+@inlined
+def _whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
+    """The digits from `at` on, or -1 if there are none; and where they end."""
+    start, value = at, 0
+    while _ZERO <= text[at] <= _NINE:
+        value = min(value * 10 + (text[at] - _ZERO), 1 << 30)
+        at += 1
+    return value if at > start else -1, at
+
+
+@inlined
+def _total(text: np.ndarray, at: int) -> tuple[int, int]:
+    """The sum of a list of counts, or -1 if it has none; and where it ends."""
+    total, at = _whole_number(text, at)
+    at += text[at] == _DOT
+    while text[at] == _COMMA:
+        value, at = _whole_number(text, at + 1)
+        total = total if value < 0 else max(total, 0) + value
+        at += text[at] == _DOT
+    return total, at
+
+
+@inlined
+def _is_zero(text: np.ndarray, at: int) -> bool:
+    """Whether a field is 0, 0.00 or a list of such."""
+    has_digit = False
+    while text[at] == _ZERO or text[at] == _DOT or text[at] == _COMMA:
+        has_digit |= text[at] == _ZERO
+        at += 1
+    return has_digit and (_ends_field(text[at]) or text[at] | 0x20 == _LOWER_E)
+
+
+@inlined
+def _passes(text: np.ndarray, at: int) -> bool:
+    if text[at] == _DOT or _ends_field(text[at]):
+        return True
+    matched = 0
+    while matched < len(_PASS) and text[at + matched] == _PASS[matched]:
+        matched += 1
+    return matched == len(_PASS) and _ends_field(text[at + matched])
+
+
+@inlined
+def _genotype(text: np.ndarray, at: int, n_alleles: int) -> tuple[int, int, bool, Verdict, int]:
+    """The two alleles, whether they are phased, and the verdict; and the end, or -1 if damaged."""
+    at += (text[at] == _SLASH) | (text[at] == _BAR)  # VCF 4.4 allows one before the first allele
+    one, other, ploidy, n_called, phased = 0, 0, 0, 0, False
+    while True:
+        allele, at = _whole_number(text, at)
+        if allele >= n_alleles or (allele < 0 and text[at] != _DOT):
+            return 0, 0, False, Verdict.NO_CALL, -1
+        at += allele < 0
+        one, other = other, min(allele, MOST_ALLELES)
+        ploidy, n_called = ploidy + 1, n_called + (allele >= 0)
+        if text[at] != _SLASH and text[at] != _BAR:
+            break
+        phased = text[at] == _BAR
+        at += 1
+    verdict = Verdict.CALLED if ploidy == 2 and n_called == 2 else Verdict.NOT_DIPLOID
+    at = at if _ends_field(text[at]) else -1
+    return one, other, phased, verdict if n_called else Verdict.NO_CALL, at
+
+
+@inlined
+def _choose_alt(seen: np.ndarray, candidates: int) -> int:
+    """The commonest of the candidates, the first at a tie; or one that nobody can carry."""
+    best = MOST_ALLELES + 1
+    for allele in range(1, MOST_ALLELES):
+        if candidates >> allele == 0:
+            break
+        if candidates >> allele & 1 and (best > MOST_ALLELES or seen[allele] > seen[best]):
+            best = allele
+    return best
+
+
+@kernel
+def parse_calls(
+    text: np.ndarray,
+    roles: np.ndarray,
+    n_alleles: np.ndarray,
+    candidates: np.ndarray,
+    min_depth: int,
+    out: Parsed,
+) -> tuple[int, int]:
+    """Fill `out` from records that each end in a newline. `candidates` has a bit per usable ALT.
+
+    Returns the record and sample of the first GT that is not valid, or -1 twice.
+    """
+    calls, phase, sets, by_sample = out.calls, out.phase, out.sets, out.by_sample
+    n_samples, at = calls.shape[1], 0
+    alleles, seen = np.zeros((n_samples, 2), np.uint8), np.zeros(MOST_ALLELES + 1, np.int64)
+    counted = out.verdicts
+    for record in range(len(calls)):
+        role_of = roles[record]
+        expects_depth = ((role_of == _DP) | (role_of == _AD)).any()
+        seen[:] = 0
+        for sample in range(n_samples):
+            one, other, phased, verdict = 0, 0, False, Verdict.NO_CALL
+            depth, reads, phase_set, no_quality, failed = -1, -1, 0, False, False
+            key = 0
+            while True:
+                role = role_of[key]
+                if role == GT:
+                    one, other, phased, verdict, at = _genotype(text, at, n_alleles[record])
+                    if at < 0:
+                        return record, sample
+                elif role == _DP:
+                    depth, at = _whole_number(text, at)
+                elif role == _AD:
+                    reads, at = _total(text, at)
+                elif role in (_GQ, _PL):
+                    no_quality |= _is_zero(text, at)
+                elif role == _FT:
+                    failed = not _passes(text, at)
+                elif role == _PHASE_SET and phase_set == 0:
+                    while not _ends_field(text[at]):
+                        if text[at] != _DOT and text[at] != _COMMA:
+                            digit = text[at] - _ZERO if text[at] <= _NINE else text[at] * 1000003
+                            phase_set = (phase_set * 10 + digit) & 0x7FFFFFFF
+                        at += 1
+                while text[at] != _COLON and text[at] != _TAB and text[at] != _NEWLINE:
+                    at += 1
+                at += 1
+                if text[at - 1] != _COLON:
+                    break
+                key = min(key + 1, _MOST_KEYS - 1)
+
+            depth = reads if depth < 0 else depth
+            if verdict == Verdict.NO_CALL:
+                by_sample[sample, ABSENT] += 1
+            elif verdict == Verdict.CALLED:
+                if one == 0 or other == 0:
+                    kind = HOM_REF if one == other else HETEROZYGOUS
+                    by_sample[sample, kind] += 1
+                    by_sample[sample, BARE_HOM_REF + kind] += expects_depth and depth < 0
+                if depth == 0:
+                    verdict = Verdict.NO_READS
+                elif 0 < depth < min_depth:
+                    verdict = Verdict.FEW_READS
+                elif no_quality:
+                    verdict = Verdict.NO_QUALITY
+                elif failed:
+                    verdict = Verdict.FAILED_FT
+            if verdict != Verdict.CALLED:
+                counted[verdict.value] += 1
+                calls[record, sample] = MISSING
+                continue
+            alleles[sample, 0], alleles[sample, 1] = one, other
+            seen[one] += 1
+            seen[other] += one != other
+            phase[record, sample], sets[record, sample] = phased, phase_set
+
+        alt = _choose_alt(seen, candidates[record])
+        n_called = n_third = 0
+        for sample in range(n_samples):
+            if calls[record, sample] == MISSING:
+                continue
+            one, other = alleles[sample, 0], alleles[sample, 1]
+            is_third = (one != 0 and one != alt) or (other != 0 and other != alt)
+            n_called, n_third = n_called + 1, n_third + is_third
+            calls[record, sample] = MISSING if is_third else (one == alt) + (other == alt)
+            is_phased = phase[record, sample] and calls[record, sample] == 1
+            phase[record, sample] = is_phased * (FIRST_HAS_A + (one == alt))
+            sets[record, sample] *= is_phased
+        counted[Verdict.CALLED.value] += n_called - n_third
+        counted[Verdict.THIRD_ALLELE.value] += n_third
+        out.alt[record], out.other_carriers[record] = alt, n_third
+        out.carriers[record] = seen[alt] if alt <= MOST_ALLELES else 0
+    return -1, -1
