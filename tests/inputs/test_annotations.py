@@ -1,6 +1,7 @@
 """refFlat, sets of genes, gene lists and genetic maps."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from pairgwas.inputs.refflat import read_refflat
 from pairgwas.inputs.set_files import read_bed, read_gmt
 from pairgwas.simulate.genes import draw_genes, write_refflat
 from support.genotypes import write
+
+FILES = Path(__file__).parents[1] / "cases/single_files"
 
 
 @pytest.mark.parametrize(("build", "other"), [("hg19", "hg38"), ("hg38", "hg19")])
@@ -90,6 +93,7 @@ def test_counts_from_the_real_maf_match_those_published_beside_it(data):
         "pos\tchr\tcM\n1000\t2\t1\n3000\t2\t5\n",
         "chr position COMBINED_rate(cM/Mb) Genetic_Map(cM)\n2 1000 9 1\n2 3000 9 5\n",
         "Chromosome\tPosition(bp)\tRate(cM/Mb)\tMap(cM)\nchr2\t1000\t9\t1\nchr2\t3000\t9\t5\n",
+        "pos,chr,cM\n1000.0,2.0,1.0\n3000.0,2.0,5.0\n",
         "2 . 1 1000\n2 . 5 3000\n",
     ],
 )
@@ -98,3 +102,65 @@ def test_genetic_maps(tmp_path, text):
     assert genetic_map.centimorgans(2, np.array([1500, 1_003_000])) == pytest.approx([2, 6])
     with pytest.raises(InputError, match="no genetic map for chromosome 3"):
         genetic_map.centimorgans(3, np.array([5]))
+
+
+@pytest.mark.parametrize(
+    ("name", "reader", "cause"),
+    [
+        ("no_description.gmt", read_gmt, "line 1: TP53 looks like a gene.*Put a description"),
+        ("open_quote.gmt", read_gmt, "line 1: a quote is opened"),
+        ("genes_with_counts.txt", lambda path: read_gene_list([path]), "line 1: several columns"),
+        ("plink_zero.map", lambda path: GeneticMap([path]), "every cM on chromosome 1 is zero"),
+    ],
+)
+def test_files_that_would_be_misread_are_refused(name, reader, cause):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        reader(str(FILES / name))
+
+
+@pytest.mark.parametrize("about", ["", "NA", "KEGG", "WP23", "GO:0006281", "R-HSA-73894", "Repair"])
+def test_descriptions_are_not_taken_for_genes(tmp_path, about):
+    assert read_gmt(write(tmp_path / "a.gmt", f"A\t{about}\tATM\n")) == {"A": ["ATM"]}
+
+
+def test_real_pathways_are_read_unless_their_descriptions_are_cut(data, tmp_path):
+    path = data / "annotation/wikipathways_20201010.symbols.gmt.gz"
+    rows = [line.split("\t") for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+    assert len(read_gmt(str(path))) == len(rows)
+    del rows[1][1]
+    with pytest.raises(InputError, match=r"line 2: .* looks like a gene"):
+        read_gmt(write(tmp_path / "a.gmt", "\n".join(map("\t".join, rows))))
+
+
+def test_cosmic_downloads(tmp_path):
+    assert read_gene_list([str(FILES / "cosmic_genes.tsv")]).to_dict("list") == {"gene": ["TP53"]}
+    text = (FILES / "cosmic_mutants.tsv").read_text()
+    for path in (FILES / "cosmic_mutants.tsv", write(tmp_path / "twice", text * 2)):
+        assert read_gene_list([str(path)]).to_numpy().tolist() == [["TP53", 2, 2], ["TTN", 1, 2]]
+
+
+def test_a_row_of_totals_is_no_gene(tmp_path):
+    path = write(tmp_path / "counts", "gene,mutated samples,samples tested\nA,1,2\nTotal,1,2\n")
+    assert read_gene_list([path]).gene.tolist() == ["A"]
+
+
+def test_an_empty_map_or_two_of_one_chromosome_are_refused(tmp_path):
+    with pytest.raises(InputError, match="has no positions"):
+        GeneticMap([write(tmp_path / "map", "pos chr cM\n")])
+    with pytest.raises(InputError, match="a second map of chromosome 1"):
+        GeneticMap([write(tmp_path / cm, f"1 . {cm} 1000\n") for cm in "12"])
+
+
+def test_a_bed_with_a_header(tmp_path):
+    expected = [["1:1001-2000", 1, 1001, 2000]]
+    assert read_bed(str(FILES / "headed_seqnames.bed"), "hg19").to_numpy().tolist() == expected
+    granges = write(tmp_path / "a.csv", ",seqnames,start,end,width,strand\n1,chr1,1001,2000,1000,*")
+    assert read_bed(granges, "hg19").to_numpy().tolist() == expected
+
+
+def test_a_map_without_a_chromosome_column_goes_by_its_name(tmp_path):
+    path = FILES / "map_chr1_no_chromosome_column.txt"
+    found = GeneticMap([str(path)], "hg19").centimorgans(1, np.array([55550, 721290]))
+    assert found == pytest.approx([0, 0.410292])
+    with pytest.raises(InputError, match="its name does not tell the chromosome"):
+        GeneticMap([write(tmp_path / "map.txt", path.read_text())])

@@ -195,7 +195,7 @@ def test_bad_labels_and_phenotypes_get_a_message(tmp_path):
         build_roster([], False, pairs, labels=write(path, "patient,race\n7,white\n"))
     with pytest.raises(InputError, match=r"labelled whte. The labels are: asian, white"):
         check_keep("whte", ["white", "", "asian"])
-    with pytest.raises(InputError, match="line 3: status is '2'"):
-        read_phenotype(write(path, "sample,status\na,1\nb,2\n"))
+    with pytest.raises(InputError, match=r"status is .*'3' \(line 3\)"):
+        read_phenotype(write(path, "sample,status\na,1\nb,3\n"))
     with pytest.raises(InputError, match="both controls"):
         read_phenotype(write(path, "sample,status\na,1\nb,NA\n"))

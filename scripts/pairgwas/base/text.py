@@ -17,6 +17,8 @@ MAX_TABLE_LINE = 4 << 20
 MAX_GENOTYPE_LINE = 64 << 20
 
 _DAMAGE: Any = (OSError, EOFError, zlib.error, IsalError)
+# The first bytes of .xlsx and .ods, which are zip archives, and of .xls.
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def _place(line: int) -> str:
@@ -28,6 +30,13 @@ def _opened(path: str | Path) -> Iterator[IO[bytes]]:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
+        with open(path, "rb") as raw:
+            if raw.read(4) in _WORKBOOK_STARTS:
+                raise InputError(
+                    f"{path}: an Excel workbook (.xlsx, .xls) or a zip archive, not text. Save the"
+                    " sheet as 'CSV UTF-8' (a GMT or refFlat as tab-delimited text), or unpack the"
+                    " archive."
+                )
         file = xopen(path, "rb", threads=0)
     except OSError as error:
         raise InputError(f"{path}: cannot be opened ({error})") from None

@@ -1,15 +1,16 @@
 """Read a table that a person typed or a spreadsheet saved. Every cell stays text."""
 
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
+from pairgwas.base.cells import check_quotes, split_cells
 from pairgwas.base.errors import InputError, name_some
-from pairgwas.base.text import MAX_TABLE_LINE, text_lines
+from pairgwas.base.text import text_lines
+from pairgwas.base.unknown import is_unknown
 
 # Our name for each column, and the headings that it goes by, the preferred one first.
 Columns = Mapping[str, Sequence[str]]
@@ -19,27 +20,20 @@ _DELIMITERS = "\t,; "
 _LINES_ABOVE_HEADER = 200
 _MOST_DIGITS = 12
 
-csv.field_size_limit(MAX_TABLE_LINE)
-
 
 def plain(heading: str) -> str:
     """A heading or label without the differences of case and spacing that people ignore."""
     return re.sub(r"[\s_]+", " ", heading).strip().casefold()
 
 
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """One line's cells, without quotes and stray spaces."""
-    cells = next(csv.reader([line.strip(" \n")], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
 @dataclass(frozen=True)
 class Header:
-    """A table's header line, and how it is delimited."""
+    """A table's header line, and how it is delimited. A row has `fewest` cells or more."""
 
     line: int
     delimiter: str
     cells: list[str]
+    fewest: int
 
     @cached_property
     def headings(self) -> list[str]:
@@ -52,18 +46,29 @@ class Header:
                 return found
         return []
 
+    def delimiter_of(self, line: str) -> str:
+        """Tabs and spaces look alike, so people mix them; a row may use either if it then fits."""
+        if self.delimiter == " " and line.count("\t") == len(self.cells) - 1 > 0:
+            return "\t"
+        if self.delimiter == "\t" and "\t" not in line and not line.startswith("#"):
+            return " " if len(split_cells(line, " ")) == len(self.cells) else "\t"
+        return self.delimiter
+
 
 def find_header(path: str | Path, required: Columns) -> Header | None:
     """The first line that has all the required headings; titles and comments may come before it."""
+    commented = None
     for number, line in islice(text_lines(path), _LINES_ABOVE_HEADER):
-        delimiters = [d for d in _DELIMITERS[:-1] if d in line] or ["\t", " "]
-        for delimiter in delimiters:
+        delimiters = [d for d in _DELIMITERS[:-1] if d in line] or ["\t"]
+        # With one heading to find, a title that has the word would pass for a header.
+        for delimiter in delimiters + [" "] * (len(required) > 1 and not set(line) & set(",;")):
             cells = split_cells(line.removeprefix("#"), delimiter)
-            header = Header(number, delimiter, cells)
-            is_prose = delimiter == " " and (len(required) == 1 or line.startswith("#"))
-            if not is_prose and all(header.find(names) for names in required.values()):
-                return header
-    return None
+            header = Header(number, delimiter, cells, max(len(required), 2))
+            if all(header.find(names) for names in required.values()):
+                if delimiter != " " or not line.startswith("#"):
+                    return header
+                commented = header  # it may be prose, so it counts only if there is no other
+    return commented
 
 
 def require_header(path: str | Path, required: Columns) -> Header:
@@ -75,38 +80,67 @@ def require_header(path: str | Path, required: Columns) -> Header:
     if first is None:
         raise InputError(f"{path}: the file is empty; it needs the columns {wanted}")
     seen = name_some((cell[:30] for cell in re.split("[\t,;]", first)), 6)
-    raise InputError(f"{path}: no header line has the columns {wanted}. It begins with: {seen}")
+    raise InputError(
+        f"{path}: no header line has the columns {wanted}. Add one, or rename the columns."
+        f" It begins with: {seen}"
+    )
 
 
 def cell_rows(path: str | Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells under the header, without blank rows, comments or repeats of it."""
-    lines = (line.strip(" \n") + "\n" for _, line in islice(text_lines(path), header.line, None))
-    # The strict reader needs a line after the last, to tell an open quote from the file's end.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=header.delimiter, skipinitialspace=True)
-    width = len(header.headings)
-    cells_in_full_row = max(sum(map(bool, header.cells)), 2)
-    number = header.line + 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if row and row[-1].endswith("\n\n"):
-                raise InputError(f"{path}, line {number:,}: a quote is opened and never closed")
-            has_hash = bool(cells) and cells[0].startswith("#")
-            is_comment = has_hash and sum(map(bool, cells)) < cells_in_full_row
-            if any(cells) and not is_comment and not _repeats(cells, header):
-                if any(cells[width:]):
-                    raise InputError(
-                        f"{path}, line {number:,}: {len(cells)} cells under {width} headings"
-                    )
-                if has_hash:
-                    raise InputError(
-                        f"{path}, line {number:,}: a full row that starts with # could be data or a"
-                        " comment. Remove the row, or the #."
-                    )
-                yield number, cells
-            number = header.line + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {number:,}: {error}") from None
+    width = len(header.cells)
+    for number, line in text_lines(path):
+        delimiter = header.delimiter_of(line)
+        cells = split_cells(line, delimiter)
+        if number == header.line or not any(cells) or _repeats(cells, header):
+            continue
+        if number < header.line:
+            if _is_above_its_header(split_cells(line.replace('"', ""), delimiter), header):
+                raise InputError(
+                    f"{path}, line {number:,}: this looks like a row, but the header is on line"
+                    f" {header.line}. Move the header to the top, or start a title with #."
+                )
+        elif cells[0].startswith("#") and not _is_error_value(cells[0]):
+            if _could_be_row(cells, header):
+                raise InputError(
+                    f"{path}, line {number:,}: a full row that starts with # could be data or a"
+                    " comment. Remove the row, or the #."
+                )
+        else:
+            check_quotes(line, delimiter, path, number, width)
+            if any(cells[width:]):
+                raise misfit(path, number, cells, header)
+            yield number, cells
+
+
+def misfit(path: str | Path, line: int, cells: Sequence[str], header: Header) -> InputError:
+    return InputError(
+        f"{path}, line {line:,}: {len(cells)} cells under {len(header.cells)} headings. Give the"
+        " row one cell for each heading, separated as in the header, or start a comment with #."
+    )
+
+
+def _is_above_its_header(cells: list[str], header: Header) -> bool:
+    """Sorting a table moves rows above its header. Unlike a title, they are made of IDs."""
+    is_id = [bool(re.fullmatch(r"\S*\d\S*", cell)) for cell in cells if cell]
+    if len(is_id) < header.fewest or cells[0].startswith("#"):
+        return False
+    return is_id[0] or sum(is_id) >= header.fewest
+
+
+def _is_error_value(cell: str) -> bool:
+    """A spreadsheet's `#N/A` is a value, and starts no comment."""
+    return cell[1:2].isupper() and cell.isupper() and is_unknown(cell)
+
+
+def _could_be_row(cells: list[str], header: Header) -> bool:
+    """Whether a line that starts with # has cells enough. Prose has a space after the #."""
+    filled = sum(map(bool, cells))
+    if header.delimiter == " ":
+        return cells[0].strip("#") != "" and header.fewest <= filled <= len(header.cells)
+    if re.match(r"#+(\s|$)", cells[0]):
+        return filled >= max(sum(map(bool, header.cells)), 2)
+    return filled >= header.fewest
 
 
 def _repeats(cells: list[str], header: Header) -> bool:
@@ -132,12 +166,11 @@ def read_rows(
     last = max(places.values())
     for number, cells in cell_rows(path, header):
         # Editors strip an empty last cell with its tab; any shorter row has been cut.
-        if len(cells) == last == len(header.headings) - 1:
+        is_unsplit = len(cells) == 1 and re.search(r"[\s,;]", cells[0])
+        if len(cells) == last == len(header.headings) - 1 and not is_unsplit:
             cells.append("")
         if len(cells) <= last:
-            raise InputError(
-                f"{path}, line {number:,}: {len(cells)} cells under {len(header.headings)} headings"
-            )
+            raise misfit(path, number, cells, header)
         yield number, {column: cells[place] for column, place in places.items()}
 
 

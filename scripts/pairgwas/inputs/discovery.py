@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from pairgwas.base.errors import InputError
 
 BIRDSEED_SUFFIXES = (".birdseed.data.txt", ".birdseed.data.txt.gz")
+ARRAY_SUFFIXES = (*BIRDSEED_SUFFIXES, ".CEL", ".cel")
 MAF_SUFFIXES = (".maf", ".maf.gz")
 PLINK_SUFFIXES = (".bed", ".bim", ".fam")
 _FILE_KEYS = {
@@ -73,6 +75,25 @@ def genotype_kind(genotypes: Mapping[str, Any]) -> str:
     return next(kind for kind in ("vcf", "plink", "birdseed", "apt") if kind in genotypes)
 
 
+def _plink_files(path: str, key: str) -> list[str]:
+    prefix, stem = path.removesuffix(".bed"), re.sub(r"\.(bed|pgen|pvar|psam)$", "", path)
+    has_pgen, has_bed = (
+        os.path.isfile(os.path.expanduser(p)) for p in (stem + ".pgen", prefix + ".bed")
+    )
+    if has_pgen and not has_bed:
+        raise InputError(
+            f"config: {key}: {stem}.pgen is a PLINK 2 fileset (.pgen, .pvar, .psam), and pairgwas"
+            f" reads .bed, .bim and .fam. Convert it with `plink2 --pfile {stem} --max-alleles 2"
+            f" --make-bed --out {stem}`, and give {stem} here."
+        )
+    return [existing(prefix + end, key) for end in PLINK_SUFFIXES]
+
+
+def _gdc_annotations(birdseed_files: Iterable[str]) -> list[str]:
+    beside = {os.path.join(os.path.dirname(path), "annotations.txt") for path in birdseed_files}
+    return sorted(filter(os.path.isfile, beside))
+
+
 def _genotype_files(genotypes: Mapping[str, Any]) -> list[str]:
     kind = genotype_kind(genotypes)
     key = f"genotypes.{kind}"
@@ -82,8 +103,7 @@ def _genotype_files(genotypes: Mapping[str, Any]) -> list[str]:
         parts = [part for part in ("apt", "confidences") if part in genotypes]
         return [existing(genotypes[part], f"genotypes.{part}") for part in parts]
     if kind == "plink":
-        prefixes = [path.removesuffix(".bed") for path in as_list(genotypes[kind])]
-        return [existing(prefix + end, key) for prefix in prefixes for end in PLINK_SUFFIXES]
+        return [file for path in as_list(genotypes[kind]) for file in _plink_files(path, key)]
     return [existing(path, key) for path in as_list(genotypes[kind])]
 
 
@@ -110,6 +130,8 @@ def study_files(config: Mapping[str, Any]) -> dict[str, list[str]]:
             faults.append(str(error))
     if faults:
         raise InputError("\n".join([*faults, f"Relative paths start at {Path.cwd()}"]))
+    if "birdseed" in config["genotypes"] and (annotations := _gdc_annotations(found["genotypes"])):
+        found["gdc_annotations"] = annotations
     return found
 
 
@@ -131,6 +153,6 @@ def fingerprint(paths: Iterable[str]) -> str:
 def array_name(file_name: str) -> str:
     """An array's name, from the name or path of its Birdseed or CEL file."""
     name = file_name.replace("\\", "/").rpartition("/")[2]
-    for suffix in (*BIRDSEED_SUFFIXES, ".CEL", ".cel"):
+    for suffix in ARRAY_SUFFIXES:
         name = name.removesuffix(suffix)
     return name

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pairgwas.base.errors import InputError, name_some
+from pairgwas.base.unknown import is_unknown
 from pairgwas.base.user_tables import plain, read_rows
 
 _COLUMNS = {
@@ -16,18 +17,18 @@ _COLUMNS = {
     ],
     "label": ["race", "demographic.race", "ancestry"],
 }
-_UNKNOWN = {"", "--", "'--", "na", "n/a", "not reported", "unknown", "not allowed to collect"}
 
 
 def read_labels(path: str) -> dict[str, str]:
     """Each listed patient's label in lower case; empty where it is unknown."""
     labels: dict[str, str] = {}
     for line, row in read_rows(path, _COLUMNS, first_of_repeats=True):
-        label = "" if plain(row["label"]) in _UNKNOWN else plain(row["label"])
+        label = "" if is_unknown(row["label"]) else plain(row["label"])
         earlier = labels.get(row["patient"], "")
         if label and earlier and label != earlier:
             raise InputError(
-                f"{path}, line {line:,}: {row['patient']} is {label} here and {earlier} above"
+                f"{path}, line {line:,}: {row['patient']} is {label} here and {earlier} above."
+                " Keep one label."
             )
         labels[row["patient"]] = label or earlier
     return labels

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pairgwas.base.errors import InputError, name_some
+from pairgwas.base.unknown import is_unknown
 from pairgwas.base.user_tables import read_rows, whole_number
 
 MAF_COLUMNS = {
@@ -37,7 +38,12 @@ def read_mutations(paths: Sequence[str], with_predictions: bool) -> pd.DataFrame
     mutations["patient"] = mutations["patient"].str.replace(r"^(TCGA-..-....).*", r"\1", regex=True)
     mutations["chrom"] = mutations["chrom"].str.removeprefix("chr")
     for tool in PREDICTION_COLUMNS if with_predictions else ():
-        mutations[tool] = mutations[tool].str.replace(r"\(.*|^(\.|NA)$", "", regex=True)
+        # `unknown` is one of PolyPhen's own verdicts.
+        absent = [
+            cell for cell in mutations[tool].unique() if is_unknown(cell) and cell != "unknown"
+        ]
+        mutations[tool] = mutations[tool].mask(mutations[tool].isin(absent), "")
+        mutations[tool] = mutations[tool].str.replace(r"\(.*", "", regex=True)
         mutations[tool] = (
             mutations[tool].str.upper() if tool == "VEP" else mutations[tool].str.lower()
         )

@@ -5,14 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from pairgwas.base.errors import InputError, name_some
-from pairgwas.base.text import text_lines
-from pairgwas.base.user_tables import find_header, read_rows, split_cells
+from pairgwas.base.user_tables import find_header, read_rows
 from pairgwas.inputs import tcga_sheets
 from pairgwas.inputs.discovery import array_name
+from pairgwas.inputs.exclusions import Exclusions
 from pairgwas.inputs.samples import MAX_SAMPLES
 from pairgwas.inputs.tcga_sheets import Specimen
-
-ON_EXCLUDE_LIST = "on the exclude list"
 
 _COLUMNS = {
     "patient": ["patient", "patient id"],
@@ -39,41 +37,20 @@ class Pairing:
     unused: dict[str, str] = field(default_factory=dict)
 
 
-class Exclusions:
-    """Patients, samples, files and barcodes to leave out; a barcode covers its aliquots."""
-
-    def __init__(self, path: str | None = None) -> None:
-        lines = text_lines(path) if path else ()
-        rows = (split_cells(line.replace(",", "\t").replace(";", "\t"), "\t") for _, line in lines)
-        entries = (cells[0] for cells in rows if cells and cells[0] and cells[0][0] != "#")
-        self._entries = {array_name(entry) for entry in entries}
-        self._used: set[str] = set()
-
-    def cover(self, *names: str) -> bool:
-        forms = set(names)
-        for name in names:
-            if name.startswith("TCGA-"):
-                forms.update(name[:end] for end in range(len("TCGA-00-0000"), len(name)))
-        found = forms & self._entries
-        self._used |= found
-        return bool(found)
-
-    def unmatched(self) -> list[str]:
-        return sorted(self._entries - self._used)
-
-
 def _read_pairs_table(path: str, by_file: bool, exclusions: Exclusions) -> Pairing:
     pairing = Pairing()
     lines: dict[tuple[str, str], list[int]] = defaultdict(list)
     for line, row in read_rows(path, _COLUMNS):
         if empty := [column for column, cell in row.items() if not cell]:
-            raise InputError(f"{path}, line {line:,}: the {empty[0]} is empty")
+            raise InputError(
+                f"{path}, line {line:,}: the {empty[0]} is empty; fill it, or drop the row"
+            )
         if 2 * len(pairing.pairs) >= MAX_SAMPLES:
             raise InputError(f"{path}: more pairs than the limit of {MAX_SAMPLES // 2:,}")
         normal, tumor = (array_name(row[k]) if by_file else row[k] for k in ("normal", "tumor"))
         for key in (("sample", normal), ("sample", tumor), ("patient", row["patient"])):
             lines[key].append(line)
-        reason = ON_EXCLUDE_LIST if exclusions.cover(row["patient"], normal, tumor) else ""
+        reason = exclusions.reason(row["patient"], normal, tumor)
         pairing.pairs.append(Pair(row["patient"], normal, tumor, reason))
     if repeats := [
         f"{what} {name} (lines {name_some(where)})"
@@ -95,8 +72,8 @@ def _choose_pairs(path: str, specimens: Collection[Specimen], exclusions: Exclus
                 f"{path}: {specimen.name} is listed for two samples, {other} and {specimen.barcode}"
             )
         usable = by_patient[specimen.patient]
-        if exclusions.cover(specimen.patient, specimen.barcode, specimen.name):
-            pairing.unused[specimen.name] = ON_EXCLUDE_LIST
+        if reason := exclusions.reason(specimen.patient, specimen.barcode, specimen.name):
+            pairing.unused[specimen.name] = reason
         elif specimen.name in withdrawn:
             pairing.unused[specimen.name] = "the SDRF says not to include it"
         else:

@@ -12,7 +12,7 @@ from pairgwas.base.errors import InputError
 from pairgwas.base.genome import require_within_build
 from pairgwas.base.jit import kernel
 from pairgwas.base.text import text_lines
-from pairgwas.inputs.samples import MAX_SAMPLES, check_samples
+from pairgwas.inputs.fam import read_fam
 from pairgwas.store.masking import no_verdicts
 from pairgwas.store.packing import row_bytes, rows_per_block
 from pairgwas.store.pieces import Piece
@@ -29,13 +29,6 @@ def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
             yield number, fields
         elif fields:
             raise InputError(f"{path}, line {number:,}: {len(fields)} columns, where PLINK has 6")
-
-
-def read_fam(path: str) -> list[str]:
-    """The samples' individual IDs (the second column)."""
-    samples = [fields[1] for _, fields in islice(_rows(path), MAX_SAMPLES + 1)]
-    check_samples(samples, path)
-    return samples
 
 
 def _site_blocks(bim: str, size: int, build: str | None) -> Iterator[pd.DataFrame]:

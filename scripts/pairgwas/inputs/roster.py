@@ -7,9 +7,12 @@ import pandas as pd
 
 from pairgwas.base.errors import InputError, name_some
 from pairgwas.inputs.discovery import array_name, as_sources
+from pairgwas.inputs.exclusions import Exclusions
+from pairgwas.inputs.fam import Families, read_families
+from pairgwas.inputs.gdc_annotations import flagged_arrays
 from pairgwas.inputs.headers import sample_names
 from pairgwas.inputs.labels import read_labels
-from pairgwas.inputs.pairs import ON_EXCLUDE_LIST, Exclusions, Pair, Pairing, read_pairs
+from pairgwas.inputs.pairs import Pair, Pairing, read_pairs
 from pairgwas.inputs.phenotype import Phenotype, read_phenotype
 
 
@@ -21,6 +24,7 @@ class Roster:
         of a case-control study has a normal only.
     unused: sample, reason, for the samples that belong to no patient.
     absent: for each table, the samples that it needs and the genotypes lack.
+    unmatched_exclusions: the names on the exclude list that left nobody out.
     """
 
     patients: pd.DataFrame
@@ -46,16 +50,15 @@ def require_patients(patients: pd.DataFrame) -> None:
 
 
 def _add_phenotypes(
-    path: str, pairs: list[Pair], by_file: bool, exclusions: Exclusions
+    path: str, pairs: list[Pair], samples: set[str], by_file: bool, exclusions: Exclusions
 ) -> dict[str, Phenotype]:
     """Each patient's phenotype. People who are in no pair are added to `pairs`."""
     owners = {name: p.patient for p in pairs for name in (p.tumor, p.normal, p.patient)}
     by_patient: dict[str, Phenotype] = {}
-    for listed, phenotype in read_phenotype(path).items():
+    for listed, phenotype in read_phenotype(path, samples).items():
         sample = array_name(listed) if by_file else listed
         if sample not in owners:
-            reason = "status unknown" if phenotype.status is None else ""
-            reason = ON_EXCLUDE_LIST if exclusions.cover(sample) else reason
+            reason = exclusions.reason(sample, sample) or phenotype.reason
             pairs.append(Pair(sample, sample, None, reason))
         patient = owners.get(sample, sample)
         if by_patient.setdefault(patient, phenotype) != phenotype:
@@ -81,21 +84,36 @@ def build_roster(
     phenotype: str | None = None,
     labels: str | None = None,
     exclude: str | None = None,
+    families: Families | None = None,
+    flagged: Mapping[str, str] | None = None,
 ) -> Roster:
-    """`by_file` says that the genotypes' samples are named after array files."""
-    exclusions = Exclusions(exclude)
-    pairing = read_pairs(pairs, by_file, exclusions) if pairs else Pairing()
-    phenotypes = _add_phenotypes(phenotype, pairing.pairs, by_file, exclusions) if phenotype else {}
-    unknown = Phenotype(None, None)
-    rows = [
-        asdict(pair) | asdict(phenotypes.get(pair.patient, unknown))
-        for pair in sorted(pairing.pairs, key=lambda pair: pair.patient)
-    ]
+    """`by_file` says that the genotypes' samples are named after array files.
+
+    `families` are those of PLINK filesets, and `flagged` has the reason for each unusable array.
+    """
+    present = set(samples)
+
+    def read_people(exclusions: Exclusions) -> tuple[Pairing, dict[str, Phenotype]]:
+        pairing = read_pairs(pairs, by_file, exclusions) if pairs else Pairing()
+        if not phenotype:
+            return pairing, {}
+        return pairing, _add_phenotypes(phenotype, pairing.pairs, present, by_file, exclusions)
+
+    exclusions = Exclusions(flagged=flagged)
+    pairing, phenotypes = read_people(exclusions)
+    if exclude:
+        # The list is read against the study's names, and can then change which pair is chosen.
+        names = {sample: {sample} for sample in samples} | exclusions.owners
+        exclusions = Exclusions(exclude, names, families, flagged)
+        pairing, phenotypes = read_people(exclusions)
+    rows = []
+    for pair in sorted(pairing.pairs, key=lambda pair: pair.patient):
+        own = phenotypes.get(pair.patient, Phenotype(None, None))
+        rows.append(asdict(pair) | {"status": own.status, "stratum": own.stratum})
     texts = dict.fromkeys(("patient", "normal", "tumor", "reason", "stratum"), "string")
     patients = pd.DataFrame(rows).astype({**texts, "status": "Int8"})
     patients["label"] = _labels_of(patients, labels) if labels else ""
 
-    present = set(samples)
     absent: dict[str, list[str]] = {}
     for pair in pairing.pairs:
         for sample in (pair.normal, pair.tumor):
@@ -109,6 +127,15 @@ def build_roster(
 
 def roster_of(kind: str, files: Mapping[str, Sequence[str]], build: str | None) -> Roster:
     """The roster for the files that inputs.discovery found."""
-    samples = sample_names(kind, as_sources(kind, files["genotypes"]), build)
-    given = [name for name in ("pairs", "phenotype", "labels", "exclude") if name in files]
-    return build_roster(samples, kind in ("birdseed", "apt"), **{n: files[n][0] for n in given})
+    sources = as_sources(kind, files["genotypes"])
+    samples = sample_names(kind, sources, build)
+    families: Families = {}
+    for *_, fam in sources if kind == "plink" else ():
+        families |= read_families(fam)
+    flagged = flagged_arrays(files.get("gdc_annotations") or (), files["genotypes"])
+    pairs, phenotype, labels, exclude = (
+        files[name][0] if name in files else None
+        for name in ("pairs", "phenotype", "labels", "exclude")
+    )
+    by_file = kind in ("birdseed", "apt")
+    return build_roster(samples, by_file, pairs, phenotype, labels, exclude, families, flagged)

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from pairgwas.base.errors import InputError, name_some
-from pairgwas.base.user_tables import Row, cell_rows, plain, read_rows, require_header
+from pairgwas.base.user_tables import Row, cell_rows, misfit, plain, read_rows, require_header
 from pairgwas.inputs.discovery import BIRDSEED_SUFFIXES, array_name
 
 SHEET_COLUMNS = {"file": ["File Name"], "case": ["Case ID"], "sample": ["Sample ID"]}
 SDRF_COLUMNS = {"extract": ["Extract Name"]}
 
 _TISSUE_COLUMNS = {
-    "tissue": ["Sample Type", "Tissue Type"],
+    "type": ["Sample Type"],
+    "tissue": ["Tissue Type"],
+    "preservation": ["Preservation Method"],
     "descriptor": ["Tumor Descriptor"],
     "specimen": ["Specimen Type"],
 }
@@ -23,6 +25,9 @@ _BARCODE = re.compile(r"(TCGA-\w\w-\w{4})-(\d\d)")
 _TUMOR_CODES = (1, 3, 9, 5, 6, 7, 2, 4, 8)
 _NORMAL_CODES = tuple(range(10, 20))
 _CODE_OF_WORD = {"normal": 11, "primary": 1, "metasta": 6, "recurren": 2, "tumor": 8}
+# These hold the words for a normal or a tumor, and are neither.
+_NEITHER = re.compile(r"abnormal|(peri|para|non)[ -]?tumou?r")
+_FIXED = re.compile(r"ffpe|formalin|paraffin")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Specimen:
     code: int
     name: str
     included: bool = True
+    is_ffpe: bool = False
 
 
 def _code_from_words(words: str) -> int:
@@ -52,12 +58,14 @@ def _row_specimens(path: str, line: int, row: Row, by_file: bool) -> Iterator[Sp
         own = {key: parts[min(i, len(parts) - 1)] for key, parts in cells.items()}
         if not barcode or not own["case"]:
             raise InputError(f"{path}, line {line:,}: Case ID or Sample ID is empty")
+        words = plain(" ".join(own.get(key, "") for key in _TISSUE_COLUMNS))
         if parsed := _BARCODE.match(barcode):
             patient, code = parsed[1], int(parsed[2])
         else:
-            words = plain(" ".join(own.get(key, "") for key in _TISSUE_COLUMNS))
             patient, code = own["case"], _code_from_words(words)
-        yield Specimen(patient, barcode, code, array_name(row["file"]) if by_file else barcode)
+        code = 0 if _NEITHER.search(words) else code
+        name = array_name(row["file"]) if by_file else barcode
+        yield Specimen(patient, barcode, code, name, is_ffpe=bool(_FIXED.search(words)))
 
 
 def read_sample_sheet(path: str, by_file: bool) -> list[Specimen]:
@@ -82,9 +90,7 @@ def read_sdrf(path: str, by_file: bool) -> list[Specimen]:
     specimens = []
     for line, cells in cell_rows(path, header):
         if len(cells) < len(header.headings):
-            raise InputError(
-                f"{path}, line {line:,}: {len(cells)} cells under {len(header.headings)} headings"
-            )
+            raise misfit(path, line, cells, header)
         column = next((i for i, cell in enumerate(cells) if cell.endswith(BIRDSEED_SUFFIXES)), None)
         if column is None:
             continue
@@ -100,7 +106,7 @@ def read_sdrf(path: str, by_file: bool) -> list[Specimen]:
 
 
 def best_first(specimens: Iterable[Specimen], tumors: bool) -> list[Specimen]:
-    """The tumors or the normals: by sample type, then barcode (vial A before B), then name."""
+    """The tumors or the normals: FFPE last; then by sample type, barcode (vial A first), name."""
     codes = _TUMOR_CODES if tumors else _NORMAL_CODES
     fitting = {specimen for specimen in specimens if specimen.code in codes}
-    return sorted(fitting, key=lambda s: (codes.index(s.code), s.barcode, s.name))
+    return sorted(fitting, key=lambda s: (s.is_ffpe, codes.index(s.code), s.barcode, s.name))
