@@ -18,29 +18,35 @@ report: "resources/captions/workflow.rst"
 
 include: "rules/common.smk"
 include: "rules/needs.smk"
-include: "rules/wiring.smk"
+include: "rules/files.smk"
 include: "rules/downloads.smk"
 
 
-if FILES:
+if FILE_FAULT:
+
+    include: "rules/refusal.smk"
+
+else:
 
     include: "rules/inputs.smk"
     include: "rules/cohort.smk"
-    include: "rules/snps.smk"
+    include: "rules/model.smk"
     include: "rules/retention.smk"
     include: "rules/forest.smk"
     include: "rules/sets.smk"
-    include: "rules/regions.smk"
     include: "rules/evaluation.smk"
     include: "rules/report.smk"
+    include: "rules/completion.smk"
+    include: "rules/targets.smk"
 
-    rule all:
-        default_target: True
-        input:
-            final_outputs(),
-        localrule: True
-        resources:
-            **fixed_needs(),
+
+rule all:
+    default_target: True
+    input:
+        lambda wildcards: refuse(FILE_FAULT) if FILE_FAULT else public_files(),
+    localrule: True
+    resources:
+        **fixed_needs(),
 
 
 onerror:

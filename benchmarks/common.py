@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,11 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.config import section
-from pairgwas.base.tables import write_tsv
 from pairgwas.forest.build import ForestSettings
-from pairgwas.inputs.genetic_map import GeneticMap
 from pairgwas.simulate.mosaics import Reference, read_reference
+from pairgwas.tables.tsv import write_tsv
 
 OUT = Path(__file__).parent / "out"
 FOREST_DEFAULTS = ForestSettings.from_config(section("forest"))
@@ -53,6 +54,13 @@ def call(*words: object, cwd: Path | None = None) -> str:
 
 def pairgwas(*words: object) -> str:
     return call(Path(sys.executable).with_name("pairgwas"), *words)
+
+
+def usage(results: Path) -> pd.DataFrame:
+    """What each job of a study wrote at the end of its log."""
+    lines = (log.read_text().splitlines()[-1] for log in results.glob("private/logs/*.log"))
+    jobs = pd.DataFrame(dict(re.findall(r"(\w+)=(\S+)", line)) for line in lines)
+    return jobs.set_index("rule").astype(float)
 
 
 def use_one_core() -> None:

@@ -14,11 +14,13 @@ import yaml
 
 from common import pairgwas, show
 from pairgwas.base.genome import AUTOSOME_LENGTHS
-from pairgwas.base.tables import write_tsv
+from pairgwas.model.outputs import LOH_CALIBRATION
 from pairgwas.simulate.calling import Calling, call_genotypes
 from pairgwas.simulate.haplotypes import draw_chromosome, haplotype_blocks
 from pairgwas.simulate.losses import kept_haplotypes
 from pairgwas.simulate.writers import PlinkWriter
+from pairgwas.study.study import Study
+from pairgwas.tables.tsv import write_tsv
 
 PAIRS = 807
 NULLS = {
@@ -97,7 +99,7 @@ def main() -> None:
             (folder / "config.yaml").write_text(yaml.safe_dump(config))
             targets = ["results/null/snps.tsv.gz", "results/null/benchmark/auc.tsv"]
             pairgwas("run", *targets, "-d", folder, "--configfile", folder / "config.yaml", "-c2")
-            tau = yaml.safe_load((results / "private/work/calibration.json").read_text())["tau"]
+            tau = Study(results).record(LOH_CALIBRATION)["tau"]
             summaries.append({"null": null, "tau": tau, **summarize(results)})
             areas.append(pd.read_csv(results / "benchmark/auc.tsv", sep="\t").assign(null=null))
     show("null_genome", pd.DataFrame(summaries))

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from common import OUT, show
 from pairgwas.base.config import section
 from pairgwas.model.calibration import calibrated_p, guard_against_errors
-from pairgwas.model.likelihood import MODELS
 from pairgwas.model.mcmc import Chains, sample_sets
 from pairgwas.model.mle import fit_mle
+from pairgwas.model.outputs import MODELS
 from pairgwas.model.priors import Priors, build_problem
 from pairgwas.report import style
 from pairgwas.simulate.count_tables import cell_probabilities
@@ -98,7 +98,7 @@ def main() -> None:
     rmse = ((compared["ours"] - compared["paper"]) ** 2).groupby(kind).mean() ** 0.5
     show("paper1_rmse", rmse.reset_index(name="rmse"))
     for mutation in (0.001, 0.005):
-        style.save_figure(draw_mse(means, mutation), OUT / f"paper1_mse_M{mutation}.png")
+        draw_mse(means, mutation).savefig(OUT / f"paper1_mse_M{mutation}.png", dpi=130)
 
 
 if __name__ == "__main__":

@@ -12,11 +12,12 @@ import pandas as pd
 from pyarrow import csv
 
 from common import seconds, show
-from pairgwas.base import tables
-from pairgwas.inputs.birdseed import convert_birdseed
+from pairgwas.genotypes.birdseed import convert_birdseed
+from pairgwas.genotypes.outputs import PROBES as PROBE_TABLE
 from pairgwas.simulate.tcga import BirdseedText
-from pairgwas.store.assemble import assemble
+from pairgwas.store.assemble import assemble, open_pieces
 from pairgwas.store.sites import describe_sites
+from pairgwas.tables import parquet
 
 PROBES = 906_600
 READ_OPTIONS = csv.ReadOptions(skip_rows=1), csv.ParseOptions(delimiter="\t")
@@ -34,7 +35,8 @@ def write_files(folder: Path, n_files: int) -> None:
     sites = describe_sites(
         probes, contigs.tolist(), random.permutation(PROBES) + 1, alleles.tolist(), ["C"] * PROBES
     )
-    tables.save(folder / "probes", sites.assign(probe=probes).sort_values(["chrom", "pos"]))
+    annotation = sites.assign(probe=probes).sort_values(["chrom", "pos"])
+    parquet.save(PROBE_TABLE, folder / "probes", [annotation])
 
 
 def convert(folder: Path, paths: list[str]) -> tuple[float, float, int]:
@@ -42,9 +44,11 @@ def convert(folder: Path, paths: list[str]) -> tuple[float, float, int]:
     with tempfile.TemporaryDirectory(dir=folder) as name:
         piece = Path(name, "0")
         converting = seconds(
-            lambda: convert_birdseed(paths, tables.load(folder / "probes"), 0.1, piece)
+            lambda: convert_birdseed(
+                paths, parquet.load(PROBE_TABLE, folder / "probes"), 0.1, piece
+            )
         )
-        assembling = seconds(lambda: assemble([name], Path(name, "store")))
+        assembling = seconds(lambda: assemble(open_pieces([name]), Path(name, "store")))
     return converting, assembling, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
 

@@ -11,36 +11,33 @@ import numpy as np
 import pandas as pd
 
 from common import call, seconds, show
-from pairgwas.base import tables
 from pairgwas.base.threads import in_threads, spans, thread_count
 from pairgwas.cohort.counts import genotype_counts, sample_mask
 from pairgwas.cohort.hwe import hwe_p
+from pairgwas.cohort.outputs import COHORT, PANEL
 from pairgwas.cohort.pca import principal_components
 from pairgwas.store.packing import rows_per_block
-from pairgwas.store.reader import Store
+from pairgwas.store.planes import CALLS
+from pairgwas.study.study import Study
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
     study = parser.parse_args().study.resolve()
-    private = study / "results/simulated/private"
-    store, normals = (
-        Store(private / "store"),
-        tables.load(private / "work/cohort.parquet")["normal"],
-    )
-    panel, columns = (
-        tables.load(private / "work/panel.parquet").query("unlinked"),
-        store.columns(normals),
-    )
+    results = Study(study / "results/simulated")
+    store, normals = results.store, results.load(COHORT)["normal"]
+    panel, columns = results.load(PANEL).query("unlinked"), store.columns(normals)
     mask, size = sample_mask(columns, len(store.samples)), rows_per_block(len(store.samples))
 
     def measure(block: tuple[int, slice]) -> np.ndarray:
         chrom, rows = block
-        return hwe_p(genotype_counts(store.packed(chrom, np.arange(rows.start, rows.stop)), mask))
+        return hwe_p(
+            genotype_counts(store.read(CALLS, chrom, np.arange(rows.start, rows.stop)), mask)
+        )
 
     def count() -> np.ndarray:
-        blocks = [(chrom, rows) for chrom, n in store.snp_counts.items() for rows in spans(n, size)]
+        blocks = [(chrom, rows) for chrom, n in store.autosomes.items() for rows in spans(n, size)]
         return np.concatenate(list(in_threads(measure, blocks)))
 
     def pca() -> np.ndarray:

@@ -1,13 +1,12 @@
 """The whole paired analysis from PLINK files with the defaults, at TCGA's size and at a tenth."""
 
 import argparse
-import re
 import shutil
 from pathlib import Path
 
 import pandas as pd
 
-from common import OUT, pairgwas, seconds, show
+from common import OUT, pairgwas, seconds, show, usage
 
 SIZES = {"tenth_of_snps": (90_546, 1070), "tenth_of_pairs": (905_461, 107), "tcga": (905_461, 1070)}
 
@@ -23,21 +22,12 @@ def run_study(folder: Path, n_snps: int, n_pairs: int) -> float:
     )
 
 
-def usage(folder: Path) -> pd.DataFrame:
-    """What each job wrote at the end of its log."""
-    logs = folder.glob("results/*/private/logs/*.log")
-    jobs = pd.DataFrame(
-        dict(re.findall(r"(\w+)=(\S+)", log.read_text().splitlines()[-1])) for log in logs
-    )
-    return jobs.set_index("rule").astype(float)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=list(SIZES), action="append")
     totals, stages = [], []
     for name in parser.parse_args().size or SIZES:
-        elapsed, jobs = run_study(OUT / name, *SIZES[name]), usage(OUT / name)
+        elapsed, jobs = run_study(OUT / name, *SIZES[name]), usage(OUT / name / "results/simulated")
         report_mb = (OUT / name / "results/simulated/report.html").stat().st_size / 1e6
         totals.append((name, elapsed, len(jobs), jobs["peak_mb"].max(), report_mb))
         by_rule = jobs.groupby("rule").agg(

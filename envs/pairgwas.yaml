@@ -5,7 +5,7 @@ dependencies:
   - numpy>=2,<3
   - scipy>=1.13
   - numba>=0.61,<0.69
-  - pandas>=2.2,<4
+  - pandas>=3,<4
   - matplotlib-base>=3.9
   - pyarrow>=17
   - jinja2>=3.1

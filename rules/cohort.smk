@@ -1,21 +1,24 @@
+from pairgwas.cohort.outputs import (
+    CHECKED_PATIENTS,
+    COHORT,
+    EXCLUDED_SNPS,
+    FILTERS,
+    PANEL,
+    PATIENT_LIST,
+    PATIENTS,
+    SNPS,
+)
+
+
 rule check_pairs:
     input:
-        store=rules.assemble_store.output[0],
-        roster=rules.read_roster.output.patients,
+        reads(STORE, ROSTER, ROSTER_FILE),
     output:
-        patients=WORK / "checked.parquet",
-        panel=WORK / "panel.parquet",
-    log:
-        LOGS / "check_pairs.log",
-    benchmark:
-        TIMINGS / "check_pairs.tsv"
-    conda:
-        ENVIRONMENT
+        writes(PANEL, CHECKED_PATIENTS),
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_snps=100),
     params:
-        code=code("check_pairs"),
         limits=config["pair_checks"],
     script:
         "../scripts/check_pairs.py"
@@ -23,54 +26,27 @@ rule check_pairs:
 
 rule select_ancestry:
     input:
-        store=rules.assemble_store.output[0],
-        patients=rules.check_pairs.output.patients,
-        panel=rules.check_pairs.output.panel,
+        reads(STORE, PANEL, CHECKED_PATIENTS, ROSTER_FILE),
     output:
-        cohort=WORK / "cohort.parquet",
-        patients=WORK / "patients.parquet",
-        table=PRIVATE / "patients.tsv",
-    log:
-        LOGS / "select_ancestry.log",
-    benchmark:
-        TIMINGS / "select_ancestry.tsv"
-    conda:
-        ENVIRONMENT
+        writes(PATIENTS, COHORT, PATIENT_LIST),
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_pairs=1.5 if PAIRED else 6),
     params:
-        code=code("select_ancestry"),
-        keep=config["ancestry"]["keep"],
-        pcs=config["ancestry"]["pcs"],
+        **settings("ancestry", "keep", "pcs"),
     script:
         "../scripts/select_ancestry.py"
 
 
 rule filter_snps:
     input:
-        store=rules.assemble_store.output[0],
-        patients=rules.select_ancestry.output.patients,
+        reads(STORE, PATIENTS),
     output:
-        snps=WORK / "snps.parquet",
-        steps=WORK / "filters.parquet",
-        excluded=RESULTS / "excluded_snps.tsv.gz",
-        table=report(
-            RESULTS / "filters.tsv",
-            caption="../resources/captions/filters.rst",
-            category="Quality control",
-        ),
-    log:
-        LOGS / "filter_snps.log",
-    benchmark:
-        TIMINGS / "filter_snps.tsv"
-    conda:
-        ENVIRONMENT
+        writes(SNPS, EXCLUDED_SNPS, FILTERS),
     threads: THREADS
     resources:
         **scaled_needs(mb_per_million_snps=100),
     params:
-        code=code("filter_snps"),
         limits=config["qc"],
     script:
         "../scripts/filter_snps.py"

@@ -3,20 +3,15 @@ from contextlib import suppress
 
 from snakemake.exceptions import WorkflowError
 
-from pairgwas.base.code_hash import code_hash
-from pairgwas.base.config import complete, without_paths
+from pairgwas.base.config import complete
 from pairgwas.base.config_file import check_config_file
+from pairgwas.base.discovery import as_sources, genotype_kind, into_batches, study_files
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.discovery import (
-    as_sources,
-    fingerprint,
-    genotype_kind,
-    into_batches,
-    study_files,
-)
-from pairgwas.retention.programs import require_phaser
+from pairgwas.base.programs import require_phaser
+from pairgwas.runs import plan
 
 STARTED = time.time()
+HOSTS_RULES = set(workflow.rules)  # there are some if this workflow is a module
 
 
 def refuse(error):
@@ -32,19 +27,15 @@ try:
 except InputError as error:
     refuse(error)
 try:
-    FILES = study_files(config)
+    FILES, FILE_FAULT = study_files(config), None
     if workflow.is_main_process:
         require_phaser(config["phase"])
 except InputError as error:
-    # Downloads must work before the other files are in place. Snakemake parses this file before it
-    # tells its targets, so only the command line knows.
-    FILES = {} if "download" in sys.argv else refuse(error)
+    # Downloads must work before the other files are in place, so only the other targets refuse.
+    FILES, FILE_FAULT = {}, str(error)
 
 RESULTS = Path("results", config["name"])
-PRIVATE = RESULTS / "private"
-WORK = PRIVATE / "work"
-LOGS = PRIVATE / "logs"
-TIMINGS = PRIVATE / "timings"
+LOGS = RESULTS / plan.LOGS
 ENVIRONMENT = str(WORKFLOW / "envs" / "pairgwas.yaml")
 
 KIND = genotype_kind(config["genotypes"])
@@ -53,8 +44,6 @@ SHARDS = range(config["shards"])
 PAIRED = "pairs" in config
 HAS_FOREST = config["forest"]["enabled"]
 HAS_PHENOTYPE = "phenotype" in config
-HAS_RETENTION = config["phase"] != "none"
-HAS_CHAINS = PAIRED and config["engine"] == "mcmc"
 
 GENOTYPE_MB = sum(map(os.path.getsize, FILES.get("genotypes", []))) / 1e6
 # A small study's jobs are mostly start-up, so they do better side by side than threaded.
@@ -79,31 +68,17 @@ wildcard_constraints:
     kind="genes|trees|domains",
 
 
-def code(script):
-    """A param that reruns a rule when its script, or library code beneath it, changes."""
-    return code_hash(SCRIPTS / f"{script}.py")
-
-
 def user_files(*keys):
     """Named inputs for those of the config's files that are given."""
     return {key: FILES[key] for key in keys if key in FILES}
 
 
-def stamp(*keys):
-    """A param that reruns a rule when one of the user's files is replaced."""
-    return fingerprint(path for paths in user_files(*keys).values() for path in paths)
+def settings(section, *keys):
+    return {key: config[section][key] for key in keys}
 
 
-def batch_files(wildcards):
-    return [path for source in BATCHES[wildcards.batch] for path in source]
-
-
-def only_if(condition, files):
-    return files if condition else []
-
-
-def gathered(scattered):
-    return expand(scattered.output, shard=SHARDS)
+def only_if(condition, items):
+    return items if condition else []
 
 
 def show_input_errors():

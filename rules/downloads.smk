@@ -20,7 +20,6 @@ if REFFLAT[0] in DOWNLOADS and not os.path.exists(REFFLAT[0]):
         localrule: True
         conda:
             ENVIRONMENT
-        threads: 1
         resources:
             **fixed_needs(),
         params:
@@ -41,7 +40,6 @@ if GDC_PROJECT and not os.path.exists(GDC_LISTING):
         localrule: True
         conda:
             ENVIRONMENT
-        threads: 1
         resources:
             **fixed_needs(minutes=120),
         params:

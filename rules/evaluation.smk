@@ -1,32 +1,17 @@
+from pairgwas.evaluation.outputs import AUC, IMPACT, LISTED_GENES, ROC, UNMATCHED_GENES
+
 if "benchmark" in config:
 
     rule benchmark_genes:
         input:
+            reads(sets.GENES, GENE_LOCI),
             **user_files("known_genes"),
-            genes=rules.rank_genes.output.ranked,
-            loci=rules.read_genes.output.sets,
         output:
-            auc=report(
-                RESULTS / "benchmark/auc.tsv",
-                caption="../resources/captions/auc.rst",
-                category="Benchmark",
-            ),
-            roc=RESULTS / "benchmark/roc.tsv",
-            listed=RESULTS / "benchmark/listed_genes.tsv",
-            unmatched=RESULTS / "benchmark/unmatched.tsv",
-        log:
-            LOGS / "benchmark_genes.log",
-        benchmark:
-            TIMINGS / "benchmark_genes.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(AUC, ROC, LISTED_GENES, UNMATCHED_GENES),
         resources:
             **fixed_needs(mem_mb=2000),
         params:
-            code=code("benchmark_genes"),
-            files=stamp("known_genes"),
-            settings={key: config["benchmark"][key] for key in ("top", "rank_by", "min_tested")},
+            settings=settings("benchmark", "top", "rank_by", "min_tested"),
         script:
             "../scripts/benchmark_genes.py"
 
@@ -35,23 +20,14 @@ if "impact" in config:
 
     rule count_impact:
         input:
-            **user_files("mutations"),
-            genes=rules.rank_genes.output.ranked,
+            reads(sets.GENES),
             listing=only_if(GDC_PROJECT, [GDC_LISTING]),
+            **user_files("mutations"),
         output:
-            counts=RESULTS / "impact/counts.tsv",
-        log:
-            LOGS / "count_impact.log",
-        benchmark:
-            TIMINGS / "count_impact.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(IMPACT),
         resources:
             **fixed_needs(mem_mb=2000),
         params:
-            code=code("count_impact"),
-            files=stamp("mutations"),
             top=config["impact"]["top"],
             seed=config["seed"],
         script:

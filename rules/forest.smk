@@ -1,27 +1,20 @@
+from pairgwas.forest import outputs as forest
+
 if HAS_FOREST:
 
     rule grow_forest:
         input:
-            store=rules.assemble_store.output[0],
-            cohort=rules.select_ancestry.output.cohort,
-            snps=rules.filter_snps.output.snps,
+            reads(STORE, COHORT, SNPS),
         output:
-            directory(WORK / "forest/{shard}"),
-        log:
-            LOGS / "grow_forest.{shard}.log",
-        benchmark:
-            TIMINGS / "grow_forest.{shard}.tsv"
-        conda:
-            ENVIRONMENT
+            writes(forest.GROWN_NODES, forest.FOREST_TEXT),
+            writes(*only_if(HAS_PHENOTYPE, [forest.NODE_VALUES])),
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8),
         params:
-            code=code("grow_forest"),
             settings=config["forest"],
             seed=config["seed"],
-            n_shards=config["shards"],
-            with_variables=HAS_PHENOTYPE,
+            keep_values=HAS_PHENOTYPE,
         script:
             "../scripts/grow_forest.py"
 
@@ -30,23 +23,16 @@ if HAS_PHENOTYPE:
 
     rule associate_nodes:
         input:
-            cohort=rules.select_ancestry.output.cohort,
-            forest=rules.grow_forest.output,
+            reads(COHORT),
+            reads_own_shard(forest.GROWN_NODES, forest.NODE_VALUES),
         output:
-            directory(WORK / "association/{shard}"),
-        log:
-            LOGS / "associate_nodes.{shard}.log",
-        benchmark:
-            TIMINGS / "associate_nodes.{shard}.tsv"
-        conda:
-            ENVIRONMENT
+            writes(forest.NODE_TESTS, forest.LEAST_P),
         threads: THREADS
         resources:
             **scaled_needs(
-                mb_per_billion_calls=100, minutes=config["association"]["permutations"] / 250
+                mb_per_billion_calls=300, minutes=config["association"]["permutations"] / 250
             ),
         params:
-            code=code("associate_nodes"),
             permutations=config["association"]["permutations"],
             seed=config["seed"],
         script:
@@ -54,28 +40,12 @@ if HAS_PHENOTYPE:
 
     rule judge_nodes:
         input:
-            forest=gathered(rules.grow_forest),
-            tests=gathered(rules.associate_nodes),
+            reads(forest.GROWN_NODES, forest.NODE_TESTS, forest.LEAST_P),
         output:
-            verdicts=WORK / "verdicts.parquet",
-            summary=WORK / "hits.parquet",
-            hits=report(
-                RESULTS / "fltm/hits.tsv",
-                caption="../resources/captions/hits.rst",
-                category="Results",
-            ),
-            thresholds=RESULTS / "fltm/thresholds.tsv",
-        log:
-            LOGS / "judge_nodes.log",
-        benchmark:
-            TIMINGS / "judge_nodes.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(forest.VERDICTS, forest.HITS, forest.THRESHOLDS),
         resources:
-            **scaled_needs(mb_per_million_snps=900),
+            **scaled_needs(mb_per_million_snps=1200),
         params:
-            code=code("judge_nodes"),
             alpha=config["association"]["alpha"],
         script:
             "../scripts/judge_nodes.py"
@@ -85,24 +55,10 @@ if HAS_FOREST:
 
     rule join_forest:
         input:
-            cohort=rules.select_ancestry.output.cohort,
-            forest=gathered(rules.grow_forest),
-            verdicts=[rules.judge_nodes.output.verdicts] if HAS_PHENOTYPE else [],
+            reads(COHORT, forest.GROWN_NODES, forest.FOREST_TEXT, *made(forest.VERDICTS)),
         output:
-            all_nodes=WORK / "nodes.parquet",
-            nodes=RESULTS / "fltm/nodes.tsv.gz",
-            probabilities=RESULTS / "fltm/probabilities.tsv.gz",
-            values=PRIVATE / "latent_values.tsv.gz",
-        log:
-            LOGS / "join_forest.log",
-        benchmark:
-            TIMINGS / "join_forest.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(forest.NODES, forest.PROBABILITIES, forest.LATENT_VALUES),
         resources:
-            **scaled_needs(mb_per_million_snps=200),
-        params:
-            code=code("join_forest"),
+            **scaled_needs(mb_per_million_snps=300),
         script:
             "../scripts/join_forest.py"

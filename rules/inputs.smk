@@ -1,50 +1,42 @@
 # The rules that take genotype files have a message, or Snakemake would print thousands of paths.
 
+from pairgwas.annotation.outputs import GENE_LOCI, REFFLAT_RECORD
+from pairgwas.genotypes.outputs import PROBES, SAMPLES
+from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
+from pairgwas.store.outputs import PIECES, STORE
 
-rule check:
+
+rule inspect_genotypes:
     input:
-        **FILES,
-        downloaded=[path for path in DOWNLOADS if path in REFFLAT and os.path.exists(path)],
-    log:
-        LOGS / "check.log",
-    """Read headers and tables only, and say what a run would find."""
+        **user_files("genotypes"),
+    output:
+        writes(SAMPLES),
+    priority: 10
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        **fixed_needs(mem_mb=2000),
+        **fixed_needs(),
     params:
-        config=config,
-        waiting=[path for path in DOWNLOADS if not os.path.exists(path)],
+        kind=KIND,
+        build=config.get("build"),
+        needs_phase=config["phase"] == "input",
     message:
-        "Checking the headers and tables"
+        "Reading the first records of the genotype files"
     script:
-        "../scripts/check_inputs.py"
+        "../scripts/inspect_genotypes.py"
 
 
 rule read_roster:
     input:
-        **user_files("genotypes", "pairs", "phenotype", "labels", "exclude"),
+        reads(SAMPLES),
+        **user_files("genotypes", "gdc_annotations", "pairs", "phenotype", "labels", "exclude"),
     output:
-        patients=WORK / "roster.parquet",
-        unused=PRIVATE / "unused_samples.tsv",
-    log:
-        LOGS / "read_roster.log",
-    benchmark:
-        TIMINGS / "read_roster.tsv"
+        writes(ROSTER, ROSTER_FILE, UNUSED_SAMPLES),
     priority: 10
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **fixed_needs(),
     params:
-        code=code("read_roster"),
-        files=stamp("genotypes", "pairs", "phenotype", "labels", "exclude"),
         kind=KIND,
-        build=config.get("build"),
     message:
         "Matching the tables to the samples"
     script:
@@ -57,22 +49,12 @@ if PAIRED:
         input:
             refflat=REFFLAT,
         output:
-            sets=WORK / "genes/sets.parquet",
-            annotation=WORK / "genes/annotation.json",
-        log:
-            LOGS / "read_genes.log",
-        benchmark:
-            TIMINGS / "read_genes.tsv"
-        priority: 10
+            writes(GENE_LOCI, REFFLAT_RECORD),
+        priority: 5
         localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
         resources:
             **fixed_needs(),
         params:
-            code=code("read_genes"),
-            files=stamp("refflat"),
             build=config["build"],
             flank=config["genes"]["flank"],
         script:
@@ -85,19 +67,10 @@ if "annotation" in FILES:
         input:
             **user_files("annotation"),
         output:
-            WORK / "probes.parquet",
-        log:
-            LOGS / "read_annotation.log",
-        benchmark:
-            TIMINGS / "read_annotation.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(PROBES),
         resources:
             **fixed_needs(mem_mb=1500, minutes=20),
         params:
-            code=code("read_annotation"),
-            files=stamp("annotation"),
             build=config.get("build"),
         script:
             "../scripts/read_annotation.py"
@@ -105,26 +78,21 @@ if "annotation" in FILES:
 
 rule convert_genotypes:
     input:
-        genotypes=batch_files,
-        probes=rules.read_annotation.output if "annotation" in FILES else [],
+        ancient(reads(SAMPLES)),  # only to wait for the inspection
+        reads(*made(PROBES)),
+        genotypes=lambda wildcards: [path for own in BATCHES[wildcards.batch] for path in own],
     output:
-        directory(WORK / "pieces/{batch}"),
-    log:
-        LOGS / "convert_genotypes.{batch}.log",
-    benchmark:
-        TIMINGS / "convert_genotypes.{batch}.tsv"
-    conda:
-        ENVIRONMENT
+        # The pieces of several batches are kept, so that a new file converts its own batch only.
+        writes(PIECES) if len(BATCHES) > 1 else temp(writes(PIECES)),
     threads: THREADS
     resources:
         **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),
     params:
-        code=code("convert_genotypes"),
-        files=lambda wildcards: fingerprint(batch_files(wildcards)),
-        kind=KIND,
-        build=config.get("build"),
-        min_depth=config["genotypes"]["min_depth"],
-        max_confidence=config["genotypes"]["max_confidence"] if "annotation" in FILES else None,
+        reading={
+            "kind": KIND,
+            "build": config.get("build"),
+            **settings("genotypes", "min_depth", "max_confidence"),
+        },
     message:
         "Converting batch {wildcards.batch} of the genotype files"
     script:
@@ -133,19 +101,11 @@ rule convert_genotypes:
 
 rule assemble_store:
     input:
-        expand(rules.convert_genotypes.output, batch=BATCHES),
+        reads(PIECES),
     output:
-        directory(PRIVATE / "store"),
-    log:
-        LOGS / "assemble_store.log",
-    benchmark:
-        TIMINGS / "assemble_store.tsv"
-    conda:
-        ENVIRONMENT
+        writes(STORE),
     threads: THREADS
     resources:
-        **fixed_needs(mem_mb=1500 + min(GENOTYPE_MB / 10, 2500), minutes=10 + GENOTYPE_MB / 500),
-    params:
-        code=code("assemble_store"),
+        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / 500),
     script:
         "../scripts/assemble_store.py"

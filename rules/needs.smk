@@ -1,4 +1,5 @@
 from pairgwas.base.files import read_json
+from pairgwas.store.outputs import STORE
 
 
 def fixed_needs(mem_mb=1000, minutes=10):
@@ -18,7 +19,7 @@ def scaled_needs(
     """
 
     def size():
-        path = Path(rules.assemble_store.output[0], "manifest.json")
+        path = RESULTS / STORE.work / "manifest.json"
         if not path.exists():  # only in a dry run: a real one asks when the job is ready
             return 0, 0
         manifest = read_json(path)

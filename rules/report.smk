@@ -1,49 +1,29 @@
+from pairgwas.base.config import without_paths
+from pairgwas.base.files import checksum
+from pairgwas.report import outputs as shown
+
+
 rule measure_loci:
     """Take the LD of the best loci apart from drawing them, so a new prior reads no genotypes."""
     input:
-        store=rules.assemble_store.output[0],
-        cohort=rules.select_ancestry.output.cohort,
-        snps=snp_tests() if PAIRED else [rules.filter_snps.output.snps],
-        layout=only_if(PAIRED, layout_of("genes")),
-        nodes=[rules.join_forest.output.all_nodes] if HAS_FOREST else [],
+        reads(STORE, COHORT, *SNP_TESTS, *made(forest.NODES, forest.HITS)),
+        reads(*only_if(PAIRED, layout_tables("genes"))),
     output:
-        directory(WORK / "loci"),
-    log:
-        LOGS / "measure_loci.log",
-    benchmark:
-        TIMINGS / "measure_loci.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        writes(shown.LOCI, shown.LOCUS_SNPS, shown.LOCUS_NODES),
     resources:
         **scaled_needs(mb_per_million_snps=700),
-    params:
-        code=code("measure_loci"),
-        has_phenotype=HAS_PHENOTYPE,
     script:
         "../scripts/measure_loci.py"
 
 
 rule draw_patients:
     input:
-        patients=rules.select_ancestry.output.patients,
+        reads(PATIENTS),
     output:
-        shared=[
-            *figure("pca", "Quality control"),
-            *only_if(PAIRED, figure("pair_checks", "Quality control")),
-        ],
-        private=multiext(str(PRIVATE / "figures/patients"), ".png", ".pdf"),
-    log:
-        LOGS / "draw_patients.log",
-    benchmark:
-        TIMINGS / "draw_patients.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        writes(shown.PCA, shown.EACH_PATIENT, *only_if(PAIRED, [shown.PAIR_CHECKS])),
     resources:
         **fixed_needs(),
     params:
-        code=code("draw_patients"),
         limits=config["pair_checks"],
     script:
         "../scripts/draw_patients.py"
@@ -51,52 +31,27 @@ rule draw_patients:
 
 rule draw_results:
     input:
-        **result_tables(),
-        loci=rules.measure_loci.output[0],
+        reads(*tables_so_far()),
     output:
-        figures=result_figures(),
-        loci=report(
-            directory(RESULTS / "figures/loci"),
-            patterns=["{name}.png"],
-            caption="../resources/captions/loci.rst",
-            category="Loci",
-        ),
-    log:
-        LOGS / "draw_results.log",
-    benchmark:
-        TIMINGS / "draw_results.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        writes(*(figure for figure, table in shown.RESULT_FIGURES.items() if made(table))),
+        writes(shown.LOCUS_FIGURES),
     resources:
         **scaled_needs(mb_per_million_snps=700),
-    params:
-        code=code("draw_results"),
     script:
         "../scripts/draw_results.py"
 
 
 rule write_report:
+    """It waits for every other result, so a report stands only beside a finished run."""
     input:
-        **result_tables(),
-        loci=rules.measure_loci.output[0],
-        figures=[*rules.draw_patients.output.shared, *rules.draw_results.output.figures],
-        locus_figures=rules.draw_results.output.loci,
+        reads(*tables_so_far(), shown.LOCUS_FIGURES),
+        reads(*(output for output in MADE if output.public and not output.work)),
     output:
-        report=RESULTS / "report.html",
-        run=RESULTS / "run.json",
-    log:
-        LOGS / "write_report.log",
-    benchmark:
-        TIMINGS / "write_report.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        writes(shown.REPORT, shown.RUN_RECORD),
     resources:
         **scaled_needs(mb_per_million_snps=400),
     params:
-        code=code("write_report"),
-        templates=templates_hash(),
+        templates=[checksum(file)[:8] for file in sorted((WORKFLOW / "resources").rglob("*.*"))],
         settings=without_paths(config),
     script:
         "../scripts/write_report.py"

@@ -1,87 +1,66 @@
+import math
+
+from pairgwas.annotation.outputs import DOMAIN_BOUNDS
+from pairgwas.sets import outputs as sets
+from pairgwas.sets.outputs import layout_tables
+
+SNP_TESTS = [SNPS, *made(*sets.TESTS.values())]
+
 if "domains" in FILES:
 
     rule read_domains:
         input:
             **user_files("domains"),
         output:
-            WORK / "domains/sets.parquet",
-        log:
-            LOGS / "read_domains.log",
-        benchmark:
-            TIMINGS / "read_domains.tsv"
-        priority: 10
+            writes(DOMAIN_BOUNDS),
+        priority: 5
         localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
         resources:
             **fixed_needs(),
         params:
-            code=code("read_domains"),
-            files=stamp("domains"),
             build=config["build"],
         script:
             "../scripts/read_domains.py"
 
 
+SET_SOURCES = {"genes": GENE_LOCI, "domains": DOMAIN_BOUNDS, "trees": forest.NODES}
+SET_SOURCES = {kind: source for kind, source in SET_SOURCES.items() if made(source)}
+
 if PAIRED:
 
     rule map_sets:
         input:
-            store=rules.assemble_store.output[0],
-            cohort=rules.select_ancestry.output.cohort,
-            snps=rules.filter_snps.output.snps,
-            steps=rules.filter_snps.output.steps,
-            sets=set_source,
+            reads(STORE, COHORT, SNPS, FILTERS),
+            lambda wildcards: reads(SET_SOURCES[wildcards.kind]),
         output:
-            directory(WORK / "layouts/{kind}"),
-        log:
-            LOGS / "map_sets.{kind}.log",
-        benchmark:
-            TIMINGS / "map_sets.{kind}.tsv"
-        conda:
-            ENVIRONMENT
+            writes(*layout_tables("{kind}")),
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=700),
         params:
-            code=code("map_sets"),
-            settings=config["genes"],
+            settings=settings("genes", "segment_length", "min_snps", "thin_r2"),
         script:
             "../scripts/map_sets.py"
 
 
-if HAS_CHAINS:
+if PAIRED and config["engine"] == "mcmc":
 
     rule sample_segments:
         input:
-            layout=layout_of("genes"),
-            snps=rules.weigh_snps.input.snps,
-            calibration=rules.fit_snps.output.calibration,
+            reads(*layout_tables("genes"), SNPS, FITS, LOH_CALIBRATION),
         output:
-            directory(WORK / "chains/{shard}"),
-        log:
-            LOGS / "sample_segments.{shard}.log",
-        benchmark:
-            TIMINGS / "sample_segments.{shard}.tsv"
-        conda:
-            ENVIRONMENT
+            writes(sets.SAMPLED_SEGMENTS, sets.SAMPLED_MEMBERS),
         threads: THREADS
         resources:
             **scaled_needs(
                 mb_per_million_snps=300,
-                minutes=config["mcmc"]["chains"]
-                * config["mcmc"]["draws"]
-                * config["mcmc"]["thin"]
-                / 300,
+                minutes=math.prod(settings("mcmc", "chains", "draws", "thin").values()) / 300,
             ),
         params:
-            code=code("sample_segments"),
             priors=config["priors"],
             published_risk=config["published_risk"],
             chains=config["mcmc"],
             seed=config["seed"],
-            n_shards=config["shards"],
         script:
             "../scripts/sample_segments.py"
 
@@ -90,53 +69,59 @@ if PAIRED:
 
     rule rank_genes:
         input:
-            layout=layout_of("genes"),
-            snps=[*snp_tests(), *rules.weigh_snps.output],
-            chains=gathered(rules.sample_segments) if HAS_CHAINS else [],
+            reads(*layout_tables("genes"), *SNP_TESTS, EVIDENCE),
+            reads(*made(sets.SAMPLED_SEGMENTS, sets.SAMPLED_MEMBERS)),
         output:
-            genes=report(
-                RESULTS / "genes.tsv",
-                caption="../resources/captions/genes.rst",
-                category="Results",
-            ),
-            segments=RESULTS / "segments.tsv.gz",
-            members=RESULTS / "segment_snps.tsv.gz",
-            paper=expand(RESULTS / "paper/table{number}.tsv", number=range(2, 6)),
-            ranked=WORK / "ranked_genes.parquet",
-            scored=WORK / "scored_segments.parquet",
-            sampled=WORK / "sampled_snps.parquet",
-        log:
-            LOGS / "rank_genes.log",
-        benchmark:
-            TIMINGS / "rank_genes.tsv"
-        conda:
-            ENVIRONMENT
-        threads: 1
+            writes(sets.GENES, sets.SEGMENTS, sets.SEGMENT_SNPS, sets.SINGLES, *sets.PAPER_TABLES),
         resources:
             **scaled_needs(mb_per_million_snps=700),
         params:
-            code=code("rank_genes"),
             priors=config["priors"],
         script:
             "../scripts/rank_genes.py"
 
     rule tabulate_snps:
         input:
-            snps=[*snp_tests(), rules.fit_snps.output.fits, *rules.weigh_snps.output],
-            sampled=rules.rank_genes.output.sampled,
+            reads(*SNP_TESTS, FITS, EVIDENCE, sets.SINGLES),
         output:
-            RESULTS / "snps.tsv.gz",
-        log:
-            LOGS / "tabulate_snps.log",
-        benchmark:
-            TIMINGS / "tabulate_snps.tsv"
-        conda:
-            ENVIRONMENT
+            writes(sets.SNP_TABLE),
         threads: THREADS
         resources:
             **scaled_needs(mb_per_million_snps=200, minutes=2),
         params:
-            code=code("tabulate_snps"),
             priors=config["priors"],
         script:
             "../scripts/tabulate_snps.py"
+
+
+for kind, ranked in {"trees": sets.TREES, "domains": sets.DOMAINS}.items():
+    if PAIRED and kind in SET_SOURCES:
+
+        rule:
+            name:
+                f"rank_{kind}"
+            input:
+                reads(*layout_tables(kind), *SNP_TESTS, EVIDENCE, GENE_LOCI),
+            output:
+                writes(ranked),
+            resources:
+                **scaled_needs(mb_per_million_snps=1000),
+            params:
+                kind=kind,
+                priors=config["priors"],
+            script:
+                "../scripts/rank_regions.py"
+
+
+if "pathways" in FILES:
+
+    rule rank_pathways:
+        input:
+            reads(*layout_tables("genes"), *SNP_TESTS, sets.SEGMENTS, GENE_LOCI),
+            **user_files("pathways"),
+        output:
+            writes(sets.PATHWAYS, sets.UNMATCHED_PATHWAY_GENES),
+        resources:
+            **scaled_needs(mb_per_million_snps=700, minutes=2),
+        script:
+            "../scripts/rank_pathways.py"

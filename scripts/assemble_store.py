@@ -2,10 +2,12 @@
 
 from job import Job, run
 from pairgwas.store.assemble import assemble, open_pieces
+from pairgwas.store.outputs import PIECES, STORE
 
 
 def main(job: Job) -> None:
-    assemble(open_pieces(job.input), job.output[0])
+    assemble(open_pieces(job.study.paths(PIECES)), job.study.place_of(STORE))
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

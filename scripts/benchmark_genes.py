@@ -1,18 +1,13 @@
 """Judge each gene score against a list of known genes."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.evaluation.benchmark import run_benchmark, top_genes
-from pairgwas.inputs.gene_lists import read_gene_list
+from pairgwas.evaluation.benchmark import benchmark_genes
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    listed = top_genes(read_gene_list(job.input.known_genes), **job.params.settings)
-    found = run_benchmark(tables.load(job.input.genes), listed, tables.load(job.input.loci)["gene"])
-    tables.write_tsv(job.output.listed, found.listed)
-    tables.write_tsv(job.output.unmatched, found.listed.query("status == 'unmatched'")[["gene"]])
-    tables.write_tsv(job.output.roc, found.roc)
-    tables.write_tsv(job.output.auc, found.auc)
+def main(job: Job) -> Parts:
+    return benchmark_genes(job.study, job.input.known_genes, **job.params.settings)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

@@ -1,17 +1,13 @@
-"""Say what a run would find, without reading any genotype."""
+"""Say what a run would find, without converting any genotypes."""
 
 from job import Job, run
-from pairgwas.inputs.preflight import preflight
+from pairgwas.runs.preflight import preflight
 
 
 def main(job: Job) -> None:
-    files = {name: list(paths) for name, paths in job.input.items()}
-    if downloaded := files.pop("downloaded"):
-        files["refflat"] = downloaded
-    for path in job.params.waiting:
-        job.say(f"to be downloaded: {path}")
-    preflight(job.params.config, files, job.say)
-    job.say("The inputs are ready for a run.")
+    job.say("".join(f"to be downloaded: {path}\n" for path in job.params.waiting) + "Checking:")
+    preflight(job.params.config, dict(job.input.items()), job.say)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

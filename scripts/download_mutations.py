@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import Job, run
 from pairgwas.base.files import write_json
-from pairgwas.inputs.gdc import download_mutations
+from pairgwas.downloads.gdc import download_mutations
 
 
 def main(job: Job) -> None:
@@ -15,4 +15,5 @@ def main(job: Job) -> None:
     write_json(listing, files)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from job import Job, run
-from pairgwas.inputs.download import download_refflat
+from pairgwas.downloads.fetch import download_refflat
 
 
 def main(job: Job) -> None:
@@ -11,4 +11,5 @@ def main(job: Job) -> None:
     download_refflat(settings["ucsc"], job.params.build, Path(job.output[0]), settings["retries"])
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

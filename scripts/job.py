@@ -1,4 +1,4 @@
-"""What every rule's script shares: its log, and bad input as a message and not a traceback."""
+"""What every rule's script shares: its study, its log, and bad input as a message."""
 
 import os
 import resource
@@ -6,9 +6,14 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pairgwas.base.errors import InputError
+from pairgwas.runs.plan import Plan, mark_unfinished
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 
 class Job:
@@ -21,13 +26,9 @@ class Job:
         self._terminal = os.dup(2)
 
     @property
-    def shard(self) -> tuple[int, int]:
-        """This shard's number, and how many there are."""
-        return int(self.wildcards.shard), self.params.n_shards
-
-    def file(self, name: str) -> Any:
-        """The path of the one file given under `name`, or None."""
-        return next(iter(self.input.get(name) or []), None)
+    def study(self) -> Study:
+        shard, n_shards = int(self.wildcards.get("shard", 0)), self.params.get("n_shards", 1)
+        return Study(self.params.folder, list(self.input), shard, n_shards)
 
     def say(self, message: str) -> None:
         """Write to the terminal as well as to the log. Never pass a genotype."""
@@ -35,7 +36,19 @@ class Job:
         os.write(self._terminal, f"{message}\n".encode(errors="replace"))
 
 
-def run(main: Callable[[Job], None]) -> None:
+def _work(job: Job, main: Callable[[Job], Parts | None]) -> None:
+    """Only the stages of a study have a receipt; `check` and the downloads do not."""
+    receipt = job.output.get("receipt")
+    if receipt:
+        mark_unfinished(Path(job.params.folder))
+    if parts := main(job):
+        job.study.write(parts, expected=list(job.output))
+    if receipt:
+        Plan.saved(Path(job.params.folder)).leave_receipt(Path(receipt).stem)
+
+
+def run(main: Callable[[Job], Parts | None]) -> None:
+    """Call `main`, and write what its stage yields."""
     snakemake = sys.modules["__main__"].snakemake
     job, started = Job(snakemake), time.time()
     os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(snakemake.threads)
@@ -44,14 +57,18 @@ def run(main: Callable[[Job], None]) -> None:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     try:
-        main(job)
-    except (InputError, OSError) as error:
-        job.say(f"error: {error}")
-        sys.exit(1)
+        _work(job, main)
     except Exception as error:
-        traceback.print_exc()
-        cause = "ran out of memory" if isinstance(error, MemoryError) else "met a fault in pairgwas"
-        job.say(f"error: {snakemake.rule} {cause}. The details are in {snakemake.log[0]}.")
+        message, see_log = str(error), f"The details are in {snakemake.log[0]}."
+        if not isinstance(error, InputError | OSError):
+            traceback.print_exc()
+            cause = "ran out of memory" if isinstance(error, MemoryError) else "met a fault"
+            message = f"{snakemake.rule} {cause} in pairgwas. {see_log}"
+        job.say(f"error: {message}")
+        if job.output.get("receipt"):
+            with suppress(OSError):  # the disk may be full
+                failure = f"{time.strftime('%F %R')}: {snakemake.rule} failed. {see_log}\n"
+                mark_unfinished(Path(job.params.folder), failure)
         sys.exit(1)
     # Snakemake's benchmarks sample the memory, and miss short peaks.
     usage = resource.getrusage(resource.RUSAGE_SELF)

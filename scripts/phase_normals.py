@@ -1,24 +1,14 @@
-"""Phase the kept normals on one shard's chromosomes."""
+"""Have Beagle phase the kept normals on one shard's chromosomes."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.base.files import atomically
-from pairgwas.base.threads import in_threads
-from pairgwas.cohort.blocks import shard_chromosomes
-from pairgwas.inputs.genetic_map import GeneticMap
-from pairgwas.retention.phasing import Phaser
-from pairgwas.store.reader import Store
+from pairgwas.retention.phasing import phase_normals
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    store, cohort = Store(job.input.store), tables.load(job.input.cohort)
-    genetic_map = GeneticMap(job.input.get("genetic_map") or [], job.params.build)
-    phaser = Phaser(store, cohort, genetic_map, job.params.build, job.params.seed, job.memory_mb)
-    chromosomes = shard_chromosomes(job.input.snps, ["pos", "row"], *job.shard)
-    with atomically(job.output[0]) as folder:
-        folder.mkdir()
-        for progress in in_threads(lambda own: phaser.phase(folder, own[1]), chromosomes):
-            job.say(progress)
+def main(job: Job) -> Parts:
+    maps = job.input.get("genetic_map", [])
+    return phase_normals(job.study, maps, job.params.build, job.params.seed, job.memory_mb)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

@@ -1,12 +1,14 @@
 """Read the Affymetrix annotation once, for all the batches."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.inputs.affy_annotation import read_annotation
+from pairgwas.genotypes.affy_annotation import read_annotation
+from pairgwas.genotypes.outputs import PROBES
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    tables.save(job.output[0], read_annotation(job.file("annotation"), job.params.build))
+def main(job: Job) -> Parts:
+    yield PROBES, read_annotation(job.input.annotation[0], job.params.build)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

@@ -1,12 +1,14 @@
 """Read the BED file of domains."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.inputs.set_files import read_bed
+from pairgwas.annotation.outputs import DOMAIN_BOUNDS
+from pairgwas.annotation.set_files import read_bed
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    tables.save(job.output[0], read_bed(job.file("domains"), job.params.build))
+def main(job: Job) -> Parts:
+    yield DOMAIN_BOUNDS, read_bed(job.input.domains[0], job.params.build)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

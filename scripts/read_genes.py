@@ -1,16 +1,13 @@
 """Read refFlat into the loci of genes."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.base.files import checksum, write_json
-from pairgwas.inputs.refflat import read_refflat
-from pairgwas.sets.loci import gene_loci
+from pairgwas.annotation.gene_loci import read_genes
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    path = job.file("refflat")
-    tables.save(job.output.sets, gene_loci(read_refflat(path, job.params.build), job.params.flank))
-    write_json(job.output.annotation, {"refflat_sha256": checksum(path)})
+def main(job: Job) -> Parts:
+    return read_genes(job.input.refflat[0], job.params.build, job.params.flank)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

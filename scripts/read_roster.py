@@ -1,18 +1,13 @@
-"""Match the study's tables to the samples in the genotypes' headers."""
+"""Match the study's tables to the samples."""
 
 from job import Job, run
-from pairgwas.base import tables
-from pairgwas.base.errors import name_some
-from pairgwas.inputs.roster import roster_of
+from pairgwas.people.roster import read_roster
+from pairgwas.study.writing import Parts
 
 
-def main(job: Job) -> None:
-    roster = roster_of(job.params.kind, dict(job.input.items()), job.params.build)
-    roster.require_complete()
-    if unmatched := roster.unmatched_exclusions:
-        job.say(f"On the exclude list, but not in the study: {name_some(unmatched)}")
-    tables.save(job.output.patients, roster.patients)
-    tables.write_tsv(job.output.unused, roster.unused)
+def main(job: Job) -> Parts:
+    return read_roster(job.study, job.params.kind, dict(job.input.items()), job.say)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

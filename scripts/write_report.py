@@ -1,21 +1,14 @@
-"""Write the report, and the record of how the run was made."""
-
-from pathlib import Path
+"""Write the report, and the record of how the run was made. This job is the last."""
 
 from job import Job, run
-from pairgwas.base.files import write_json, write_text
-from pairgwas.report.page import render_page, run_record
-from pairgwas.report.results import Results
+from pairgwas.report.page import write_report
+from pairgwas.runs.plan import mark_finished
 
 
 def main(job: Job) -> None:
-    results = Results(dict(job.input.items()))
-    record = run_record(results, job.params.settings)
-    figures = {Path(path).stem: Path(path) for path in job.input.figures if path.endswith(".png")}
-    write_json(job.output.run, record)
-    write_text(
-        job.output.report, render_page(results, record, figures, Path(job.input.locus_figures))
-    )
+    job.study.write(write_report(job.study, job.params.settings))
+    mark_finished(job.study.folder)
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

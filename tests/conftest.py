@@ -42,3 +42,11 @@ def server():
 def pytest_collection_modifyitems(items):
     """Whole runs take longest, so they start first and no core waits at the end."""
     items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("PAIRGWAS_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[-1]}"
+    return report

@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import subprocess
@@ -9,11 +10,13 @@ import pytest
 from scipy import stats
 
 from pairgwas.base.code_hash import library_imports
-from pairgwas.base.fast_math import fast_exp, fast_log, random_uniform, rough_log, stream_key
+from pairgwas.base.fast_math import fast_exp, fast_log, rough_log
+from pairgwas.base.random_streams import random_uniform, stream_key
 from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
 
-STAGES = "base store inputs cohort model sets forest retention evaluation report simulate commands"
+STAGES = """base tables store study genotypes people annotation downloads cohort model forest
+retention sets evaluation report runs simulate commands"""
 
 
 def test_fast_log_and_exp_are_as_close_as_stated():
@@ -52,21 +55,37 @@ def test_each_stage_imports_only_from_earlier_ones():
     stages = STAGES.split()
     for path in (ROOT / "scripts/pairgwas").glob("*/*.py"):
         assert "import snakemake" not in path.read_text()
-        for imported in library_imports(path):
+        for imported in library_imports(path) - {ROOT / "scripts/pairgwas/__init__.py"}:
             assert stages.index(imported.parent.name) <= stages.index(path.parent.name), path
 
 
+def test_scripts_only_read_call_and_write():
+    for path in set((ROOT / "scripts").glob("*.py")) - {ROOT / "scripts/job.py"}:
+        *_, main, guard = ast.parse(path.read_text()).body
+        assert ast.unparse(guard.test) == "__name__ == '__main__'", path
+        assert not [n for n in ast.walk(main) if isinstance(n, ast.If | ast.For | ast.While)], path
+        assert ROOT / "scripts/job.py" in library_imports(path)
+
+
+IMPORTS = {
+    "from pairgwas.helper import factor": "factor",
+    "import pairgwas.helper": "pairgwas.helper.factor",
+    "from pairgwas import helper": "helper.factor",
+    "from .helper import factor": "factor",
+}
+
+
 @pytest.fixture
-def probe(tmp_path):
+def probe(tmp_path, request):
     """A copy of the library with a kernel that calls a helper in another file."""
     package = tmp_path / "scripts/pairgwas"
     shutil.copytree(ROOT / "scripts/pairgwas/base", package / "base")
     (package / "__init__.py").touch()
     head = "from pairgwas.base.jit import kernel\n"
     (package / "helper.py").write_text(head + "@kernel\ndef factor():\n    return 2\n")
+    statement = getattr(request, "param", next(iter(IMPORTS)))
     (package / "outer.py").write_text(
-        head
-        + "from pairgwas.helper import factor\n@kernel\ndef scale(x):\n    return x * factor()\n"
+        f"{head}{statement}\n@kernel\ndef scale(x):\n    return x * {IMPORTS[statement]}()\n"
     )
 
     def call(argument, cache=tmp_path / "cache"):
@@ -80,11 +99,15 @@ def probe(tmp_path):
     return package, call
 
 
+@pytest.mark.parametrize("probe", IMPORTS, indirect=True)
 def test_the_cache_is_used_and_never_stale(probe):
     package, call = probe
     assert [call(3), call(3)] == [["6", "0"], ["6", "1"]]
     (package / "helper.py").write_text((package / "helper.py").read_text().replace("2", "5"))
     assert call(3) == ["15", "0"]
+    helper = (package / "helper.py").read_text()
+    (package / "helper.py").write_text(f'"""New words."""\n# and more\n{helper}')
+    assert call(3) == ["15", "1"]
     assert call(3, cache=package / "helper.py" / "cannot be made") == ["15", "0"]
 
 

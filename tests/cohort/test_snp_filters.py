@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from pairgwas.base.config import section
-from pairgwas.cohort.counts import COUNT_COLUMNS, genotype_counts, nine_counts, sample_mask
+from pairgwas.cohort.counts import genotype_counts, nine_counts, sample_mask
 from pairgwas.cohort.hwe import hwe_p
-from pairgwas.cohort.snp_filters import SnpLimits, filter_snps
+from pairgwas.cohort.outputs import COUNT_COLUMNS
+from pairgwas.cohort.snp_filters import SnpLimits, filtered_blocks
 from pairgwas.store.packing import pack
 from support import plain
 from support.genotypes import build_store, vcf_text, write
@@ -39,8 +40,11 @@ def filtered(tmp_path, snps, **people):
         for i, (site, calls) in enumerate(snps.items())
     ]
     store = build_store(tmp_path, vcf=[write(tmp_path / "a.vcf", vcf_text(samples, records))])
-    patients = pd.DataFrame({"normal": samples[:100], "tumor": samples[100:]} | people)
-    [(kept, dropped)] = filter_snps(store, patients, SnpLimits(**section("qc")))
+    patients = pd.DataFrame(
+        {"normal": samples[:100], "tumor": samples[100:], "status": np.nan, "stratum": None}
+        | people
+    )
+    [(kept, dropped)] = filtered_blocks(store, patients, SnpLimits(**section("qc")))
     return kept.set_index("snp"), dict(dropped.to_numpy().tolist())
 
 
@@ -78,3 +82,17 @@ def test_cases_and_controls_are_tested_for_hwe_among_each_stratums_controls(tmp_
     snps = {"differs A G": calls(50, 0, 50) * 2, "faulty A G": [0, 2] * 100}
     people = {"tumor": None, "status": [0] * 45 + [1] * 10 + [0] * 45, "stratum": calls(50, 50)}
     assert filtered(tmp_path, snps, **people)[1] == {"faulty": "Hardy-Weinberg (HWE)"}
+
+
+def test_pairs_with_a_phenotype_are_tested_for_hwe_among_the_controls(tmp_path):
+    snps = {"risk A G": (calls(13, 25, 12) + calls(0, 50)) * 2, "faulty A G": [0, 2] * 100}
+    snps["only_cases A G"] = (calls(32, 16, 2) + calls(25, 0, 25)) * 2
+    assert filtered(tmp_path, snps)[1].keys() >= {"only_cases", "faulty"}
+    assert filtered(tmp_path, snps, status=calls(50, 50))[1] == {"faulty": "Hardy-Weinberg (HWE)"}
+
+
+def test_the_least_hwe_p_of_many_strata_is_corrected(tmp_path):
+    snps = {"odd A G": (calls(7, 0, 13) + calls(5, 10, 5) * 4) * 2}
+    kept, _ = filtered(tmp_path, snps, status=0, stratum=calls(*[20] * 5))
+    assert plain.hwe_p(7, 0, 13) < 1e-5
+    assert kept.hwe_p["odd"] == pytest.approx(5 * plain.hwe_p(7, 0, 13))

@@ -7,17 +7,18 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from pairgwas.annotation.gene_lists import read_gene_list
+from pairgwas.annotation.gene_loci import gene_loci
+from pairgwas.annotation.maf import read_mutations
+from pairgwas.annotation.refflat import read_refflat
+from pairgwas.base.discovery import maf_files
 from pairgwas.base.errors import InputError
 from pairgwas.evaluation.auc import auc_with_interval, matched_auc, roc_curve
 from pairgwas.evaluation.benchmark import run_benchmark, top_genes
-from pairgwas.evaluation.impact import count_impact, counts_per_gene
-from pairgwas.inputs.discovery import maf_files
-from pairgwas.inputs.gene_lists import read_gene_list
-from pairgwas.inputs.maf import read_mutations
-from pairgwas.inputs.refflat import read_refflat
-from pairgwas.sets.loci import gene_loci
-from pairgwas.sets.posteriors import SCORES
+from pairgwas.evaluation.impact import counts_per_gene, impact_counts
+from pairgwas.sets.outputs import SCORES
 from pairgwas.sets.segments import members_within
+from pairgwas.store.sites import site_keys
 from support.genotypes import write
 
 
@@ -75,7 +76,9 @@ def test_length_alone_finds_the_mutated_genes_until_it_is_matched(data, on_array
             dtype={"chrom": str},
         )
         snps = snps[snps.chrom.str.isdigit()].astype(int).sort_values(["chrom", "pos"])
-        genes = loci.iloc[members_within(loci, snps).set.unique()]
+        genes = loci.iloc[
+            members_within(loci, pd.Index(site_keys(snps.chrom, snps.pos))).set.unique()
+        ]
     counts = read_gene_list([str(data / "cancer/gdc_BRCA_gene_counts.tsv.gz")])
     [length] = run_benchmark(genes, top_genes(counts, 500, "rate", 100), loci.gene).auc.itertuples()
     print(f"on array {on_array}: AUC {length.auc:.3f}, matched {length.auc_length_matched:.3f}")
@@ -114,7 +117,7 @@ def test_impact_on_real_mafs_matches_a_plain_count(data, source):
     random, symbols = np.random.default_rng(1), sorted({gene for gene, _, _ in expected})
     scores = ["p_value", "length", *SCORES, *(f"{score}_log_odds" for score in SCORES)]
     genes = pd.DataFrame(random.random((len(symbols), 10)), columns=scores).assign(gene=symbols)
-    impact = count_impact(genes, mutations, 100, 1).query("ranking == 'p_value'")
+    impact = impact_counts(genes, mutations, 100, 1).query("ranking == 'p_value'")
     top = genes.nsmallest(100, "p_value").gene
     for tool, name, count in impact[["tool", "class", "count"]].to_numpy():
         assert count == sum(expected[gene, tool, name] for gene in top)
@@ -127,6 +130,6 @@ def test_random_genes_are_matched_for_length():
     hit = genes.gene.repeat(lengths // 50)
     mutations = pd.DataFrame({"gene": hit, "VEP": "HIGH", "SIFT": "", "PolyPhen": ""})
     mutations = mutations.assign(chrom="1", pos=range(len(hit)), ref="A", alt="C")
-    high = count_impact(genes, mutations, 110, 1).iloc[0]
+    high = impact_counts(genes, mutations, 110, 1).iloc[0]
     assert high["count"] == (lengths[-110:] // 50).sum()
     assert high.matched_mean == pytest.approx(high["count"], rel=0.01)

@@ -52,12 +52,12 @@ def test_trees_are_their_members():
             "parent": ["L1", None, "L2", "L1", "L2", None],
             "tree": ["L2", "b", "L2", "L2", "L2", "L2"],
             "layer": [0, 0, 0, 0, 1, 2],
-            "root_offset": [5, 0, 3, 2, 1, 0],
+            "root": [5, 1, 5, 5, 5, 5],
         }
-    ).assign(chrom=1, start=0, end=0, pos=range(6))
+    ).assign(chrom=1, start=0, end=0, pos=range(6), number=range(6), site=range(10, 16))
     trees, members = trees_as_sets(nodes)
     assert trees.region.tolist() == ["b", "L2"]
-    assert members.to_numpy().tolist() == [[0, 1], [1, 0], [1, 2], [1, 3]]
+    assert members[["set", "site"]].to_numpy().tolist() == [[0, 11], [1, 10], [1, 12], [1, 13]]
     assert snps_beneath(nodes, nodes.iloc[[1, 4, 5]]).tolist() == ["b", "a,d", "a,c,d"]
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pairgwas.annotation.gene_lists import read_gene_list
+from pairgwas.annotation.genetic_map import GeneticMap
+from pairgwas.annotation.refflat import read_refflat
+from pairgwas.annotation.set_files import read_bed, read_gmt
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.gene_lists import read_gene_list
-from pairgwas.inputs.genetic_map import GeneticMap
-from pairgwas.inputs.refflat import read_refflat
-from pairgwas.inputs.set_files import read_bed, read_gmt
 from pairgwas.simulate.genes import draw_genes, write_refflat
 from support.genotypes import write
 

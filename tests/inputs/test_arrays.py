@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pairgwas.base.discovery import BIRDSEED_SUFFIXES, files_under
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.affy_annotation import read_annotation
-from pairgwas.inputs.apt import open_matrix
-from pairgwas.inputs.discovery import BIRDSEED_SUFFIXES, files_under
-from pairgwas.inputs.inspection import inspect_genotypes
+from pairgwas.genotypes.affy_annotation import read_annotation
+from pairgwas.genotypes.apt import open_matrix
+from pairgwas.genotypes.inspection import inspect_genotypes
 from pairgwas.store.masking import Verdict
 from support.genotypes import (
     ANNOTATION_HEADER,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.inspection import inspect_genotypes
+from pairgwas.genotypes.inspection import inspect_genotypes
 from pairgwas.store.masking import Verdict
 from support.genotypes import CASES, build_store, contents, excluded, vcf_text, write
 

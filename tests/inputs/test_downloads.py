@@ -4,8 +4,8 @@ import hashlib
 import pytest
 
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.download import download_refflat
-from pairgwas.inputs.gdc import download_mutations
+from pairgwas.downloads.fetch import download_refflat
+from pairgwas.downloads.gdc import download_mutations
 
 REFFLAT = gzip.compress(b"A\tA.1\tchr1\t+\t1\t9\t1\t9\t1\t1,\t9,\n")
 PLACE = "/hg38/database/refFlat.txt.gz"
@@ -13,7 +13,7 @@ PLACE = "/hg38/database/refFlat.txt.gz"
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("pairgwas.inputs.download._FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("pairgwas.downloads.fetch._FIRST_PAUSE_SECONDS", 0)
 
 
 def test_refflat_is_retried_and_its_checksum_recorded(server, tmp_path):

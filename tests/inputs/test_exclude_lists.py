@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.roster import build_roster
+from pairgwas.people.roster import build_roster
 from support.genotypes import write
 
 PEOPLE = ["P1", "P2", "P3", "H12/19", "19", "NA", "#7"]

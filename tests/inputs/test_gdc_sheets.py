@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from pairgwas.base.discovery import study_files
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.discovery import study_files
-from pairgwas.inputs.pairs import Exclusions, Pair, read_pairs
-from pairgwas.inputs.roster import roster_of
-from support.genotypes import birdseed_text, write
+from pairgwas.people.pairs import Exclusions, Pair, read_pairs
+from support.genotypes import birdseed_text, roster_from, write
 
 FILES = Path(__file__).parents[1] / "cases/single_files"
 ARRAYS = {"tumor": "01A", "blood": "10A", "solid": "11A"}
@@ -63,14 +62,14 @@ def test_a_flagged_array_is_set_aside(tmp_path, annotation, reason):
     path = write(tmp_path / "arrays/blood/annotations.txt", annotations(*annotation))
     files = download(tmp_path)
     assert files["gdc_annotations"] == [path]
-    roster = roster_of("birdseed", files, None)
+    roster = roster_from("birdseed", files)
     assert roster.patients.normal.tolist() == ["solid" if reason else "blood"]
     assert dict(roster.unused.to_numpy()).get("blood", "") == reason
     files = download(tmp_path, "patient,normal,tumor\nP,blood,tumor\n")
-    assert roster_of("birdseed", files, None).patients.reason.tolist() == [reason]
+    assert roster_from("birdseed", files).patients.reason.tolist() == [reason]
 
 
 def test_a_flag_in_a_flat_folder_is_refused(tmp_path):
     write(tmp_path / "arrays/annotations.txt", annotations("Item flagged DNU", "Notification"))
     with pytest.raises(InputError, match=r"annotations.txt: it is about one of the 3 arrays"):
-        roster_of("birdseed", download(tmp_path, flat=True), None)
+        roster_from("birdseed", download(tmp_path, flat=True))

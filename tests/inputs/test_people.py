@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.labels import check_keep, read_labels
-from pairgwas.inputs.pairs import Exclusions, Pair, read_pairs
-from pairgwas.inputs.phenotype import read_phenotype
-from pairgwas.inputs.roster import build_roster
+from pairgwas.people.labels import check_keep, read_labels
+from pairgwas.people.pairs import Exclusions, Pair, read_pairs
+from pairgwas.people.phenotype import read_phenotype
+from pairgwas.people.roster import build_roster
 from support.genotypes import write
 
 PAIRS = [["patient", "normal", "tumor"], ["007", "NA", "1e5"], ["é, jr", "0.10", "null"]]

@@ -5,14 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pairgwas.base.discovery import genotype_kind, study_files
 from pairgwas.base.errors import InputError
-from pairgwas.inputs.discovery import genotype_kind, study_files
-from pairgwas.inputs.fam import read_fam
-from pairgwas.inputs.phenotype import read_phenotype
-from pairgwas.inputs.roster import roster_of
-from support.genotypes import write
-
-CASES = Path(__file__).parents[1] / "cases"
+from pairgwas.genotypes.fam import read_fam
+from pairgwas.people.phenotype import read_phenotype
+from support.genotypes import CASES, roster_from, write
 
 
 @pytest.fixture
@@ -20,7 +17,7 @@ def people_of(monkeypatch):
     def read(case, config="config.yaml", **changes):
         monkeypatch.chdir(CASES / case)
         config = yaml.safe_load(Path(config).read_text()) | changes
-        roster = roster_of(genotype_kind(config["genotypes"]), study_files(config), None)
+        roster = roster_from(genotype_kind(config["genotypes"]), study_files(config))
         roster.require_complete()
         assert not roster.unmatched_exclusions
         return roster.patients.query("reason == ''").set_index("patient").status.to_dict()

@@ -136,9 +136,9 @@ def test_input_past_the_limits_is_refused_within_little_memory(tmp_path, case):
     call, start, megabyte, times, cause = TOO_MUCH[case]
     path = write(tmp_path / "big.gz", gzip.compress(start) + gzip.compress(megabyte) * times)
     code = (
-        "from pairgwas.inputs.vcf_header import open_vcf;"
-        "from pairgwas.inputs.plink import read_fam;"
-        f"from pairgwas.inputs.pairs import Exclusions, read_pairs; path = {path!r}; {call}"
+        "from pairgwas.genotypes.vcf_header import open_vcf;"
+        "from pairgwas.genotypes.plink import read_fam;"
+        f"from pairgwas.people.pairs import Exclusions, read_pairs; path = {path!r}; {call}"
     )
     done = subprocess.run(
         [sys.executable, "-c", code],

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from pairgwas.annotation.gene_lists import read_gene_list
+from pairgwas.annotation.genetic_map import GeneticMap
+from pairgwas.annotation.refflat import read_refflat
+from pairgwas.annotation.set_files import read_bed, read_gmt
 from pairgwas.base.errors import InputError
-from pairgwas.base.unknown import is_unknown
-from pairgwas.inputs.gene_lists import read_gene_list
-from pairgwas.inputs.genetic_map import GeneticMap
-from pairgwas.inputs.labels import read_labels
-from pairgwas.inputs.pairs import Exclusions, Pair, read_pairs
-from pairgwas.inputs.phenotype import read_phenotype
-from pairgwas.inputs.refflat import read_refflat
-from pairgwas.inputs.roster import build_roster
-from pairgwas.inputs.set_files import read_bed, read_gmt
+from pairgwas.people.labels import read_labels
+from pairgwas.people.pairs import Exclusions, Pair, read_pairs
+from pairgwas.people.phenotype import read_phenotype
+from pairgwas.people.roster import build_roster
+from pairgwas.tables.unknown import is_unknown
 from support.genotypes import write
 
 FILES = Path(__file__).parents[1] / "cases/single_files"

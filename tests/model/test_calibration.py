@@ -4,10 +4,11 @@ from scipy import stats
 
 from pairgwas.model.calibration import calibrated_p, estimate_tau, guard_against_errors
 from pairgwas.model.multiple_testing import benjamini_hochberg, simes
-from pairgwas.sets.ranking import combine_tests
-from pairgwas.sets.segments import members_within
+from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS
+from pairgwas.runs import pipeline
+from pairgwas.sets.outputs import GENES
 from support import plain
-from support.simulated import analyze
+from support.stages import selected_cohort
 
 # Every loss shows at this purity, so `loh` is the share of heterozygotes that turn homozygous.
 CLEAR = {"lowest_purity": 1, "bias": 0}
@@ -26,15 +27,17 @@ NULLS = {
 
 
 @pytest.mark.parametrize("null", NULLS)
-def test_loh_p_holds_its_level(null):
-    study = analyze(snps=240_000, chromosomes=22, spacing=4000, **NULLS[null])
-    p, loci = study.snps.loh_p, study.loci
-    genes = combine_tests(loci, members_within(loci, study.snps), study.snps)
+def test_loh_p_holds_its_level(tmp_path, null):
+    _, study = selected_cohort(tmp_path, snps=240_000, chromosomes=22, spacing=4000, **NULLS[null])
+    pipeline.fit(study)
+    pipeline.rank(study)
+    p, genes, tau = study.load(MODEL_TESTS).loh_p, study.load(GENES), study.record(LOH_CALIBRATION)
     long_genes = genes[genes.n_snps >= genes.n_snps.quantile(0.8)]
     shares = [(p < 0.05).mean(), (p < 1e-3).mean(), (p < 1e-5).mean()]
     shares += [(own.p_value < 0.05).mean() for own in (genes, long_genes)]
-    print(f"{null}: {len(p)} SNPs, tau {study.tau:.2f};", *(f"{share:.4%}" for share in shares))
+    print(f"{null}: {len(p)} SNPs, tau {tau['tau']:.2f};", *(f"{share:.4%}" for share in shares))
     assert np.all(np.array(shares) <= [0.065, 0.002, 0.0001, 0.065, 0.065])
+    assert shares[0] > 0.015
 
 
 def test_the_guard_follows_the_changed_genotypes():

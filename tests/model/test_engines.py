@@ -6,9 +6,9 @@ from scipy.special import expit
 
 from pairgwas.model import exact
 from pairgwas.model.diagnostics import convergence, quantiles
-from pairgwas.model.likelihood import MODELS
 from pairgwas.model.mcmc import Chains, sample_sets
 from pairgwas.model.mle import fit_mle
+from pairgwas.model.outputs import MODELS
 from pairgwas.model.priors import build_problem
 from pairgwas.simulate.count_tables import cell_probabilities
 from support import plain

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from pairgwas.cli import main
-from pairgwas.cohort.counts import COUNT_COLUMNS
-from pairgwas.model.likelihood import MODELS, RISKS
+from pairgwas.cohort.outputs import COUNT_COLUMNS
+from pairgwas.model.likelihood import RISKS
+from pairgwas.model.outputs import MODELS
 from support import plain
 from support.studies import read
 

@@ -2,12 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pairgwas.cohort.outputs import SNPS
 from pairgwas.retention import hmm
+from pairgwas.retention import outputs as out
 from pairgwas.retention.scan import UNIT, encode, scan_patients
-from pairgwas.retention.statistics import loh_frequency, retention_tests
+from pairgwas.retention.stages import scan_tumors, score_retention
+from pairgwas.retention.statistics import retention_tests
 from pairgwas.simulate.calling import chance_loss_shows
 from support import plain
-from support.simulated import analyze
+from support.stages import selected_cohort
 
 NULLS = {
     "no bias": {"bias": 0, "switch_error": 0},
@@ -48,19 +51,27 @@ def test_forward_backward_matches_the_textbook():
     assert states == pytest.approx(expected, abs=1e-10)
 
 
+def scanned(tmp_path, **options):
+    cohort, study = selected_cohort(tmp_path, **options)
+    study.write(scan_tumors(study))
+    study.write(score_retention(study))
+    return cohort, study
+
+
 @pytest.mark.parametrize("null", NULLS)
-def test_retention_p_holds_its_level(null):
-    p = analyze(True, snps=50_000, chromosomes=4, loh=0.3, **NULLS[null]).snps.retention_p.dropna()
+def test_retention_p_holds_its_level(tmp_path, null):
+    _, study = scanned(tmp_path, snps=50_000, chromosomes=4, loh=0.3, **NULLS[null])
+    p = study.load(out.RETENTION).retention_p.dropna()
     print(f"{null}: {len(p)} SNPs; {(p < 0.05).mean():.3%} {(p < 0.001).mean():.3%}")
     assert len(p) > 40_000
     assert (p < 0.05).mean() <= 0.065
     assert (p < 0.001).mean() <= 0.002
 
 
-def test_tumors_without_loh_give_no_signal():
-    study = analyze(True, pairs=300, snps=12_000, chromosomes=2, loh=0)
-    assert not (study.snps.retention_p < 0.01).any()
-    assert (study.scan.segments.end - study.scan.segments.start).sum() < 1e-4 * 300 * 60e6
+def test_tumors_without_loh_give_no_signal(tmp_path):
+    _, study = scanned(tmp_path, pairs=300, snps=12_000, chromosomes=2, loh=0)
+    assert not (study.load(out.RETENTION).retention_p < 0.01).any()
+    assert study.load(out.SHARD_SEGMENTS).eval("end - start").sum() < 1e-4 * 300 * 60e6
 
 
 def overlap(one, other):
@@ -71,11 +82,14 @@ def overlap(one, other):
 
 
 @pytest.mark.parametrize("purities", [(0.306, 0.306), (0.306, 1)])
-def test_loh_segments_are_found_and_rates_are_fitted(purities):
+def test_loh_segments_are_found_and_rates_are_fitted(tmp_path, purities):
     assert 0.1 <= chance_loss_shows(np.array(purities[0])) < 0.101
     settings = {"pairs": 150, "snps": 90_000, "chromosomes": 3, "spacing": 3000}
-    study = analyze(True, **settings, lowest_purity=purities[0], highest_purity=purities[1])
-    truth, called = pd.concat(study.cohort.losses), study.scan.segments
+    cohort, study = scanned(
+        tmp_path, **settings, lowest_purity=purities[0], highest_purity=purities[1]
+    )
+    truth, called = pd.concat(cohort.losses), study.load(out.SHARD_SEGMENTS)
+    called["patient"] = called.patient.str[1:].astype(int) - 1
     long = truth[truth.end - truth.start > 5e6]
     found = overlap(long, called) / (long.end - long.start).sum()
     right = overlap(truth, called) / (called.end - called.start).sum()
@@ -83,19 +97,24 @@ def test_loh_segments_are_found_and_rates_are_fitted(purities):
     assert found >= 0.95
     assert right >= 0.95
 
-    rates = study.scan.rates.loc[long.patient.unique()]
-    shows = chance_loss_shows(study.cohort.patients.purity.to_numpy())[rates.index]
+    rates = study.load(out.SHARD_RATES).loc[long.patient.unique()]
+    shows = chance_loss_shows(cohort.patients.purity.to_numpy())[rates.index]
     assert np.median(np.abs(rates.shows - shows)) < 0.02
     assert rates.switch.median() == pytest.approx(0.02, abs=0.01)
-    bins = loh_frequency(study.snps, study.scan.sums[:, -1], 150)
+    bins = study.load(out.LOH_FREQUENCY)
     middle = bins.iloc[len(bins) // 6]
     covering = truth.query("chrom == @middle.chrom and start < @middle.start < end")
     assert middle.loh_frequency == pytest.approx(len(covering) / 150, abs=0.02)
 
 
-def test_the_odds_and_their_intervals_fit_the_planted_ones():
-    study = analyze(True, pairs=1500, snps=22_000, chromosomes=22, planted=22, odds=3, bias=0.2)
-    causal = study.snps.merge(pd.DataFrame(study.cohort.planted), on="snp")
+def test_the_odds_and_their_intervals_fit_the_planted_ones(tmp_path):
+    cohort, study = scanned(
+        tmp_path, pairs=1500, snps=22_000, chromosomes=22, planted=22, odds=3, bias=0.2
+    )
+    causal = study.snps([SNPS, out.RETENTION]).merge(pd.DataFrame(cohort.planted), on="snp")
+    odds = ["retention_odds", "retention_odds_low", "retention_odds_high"]
+    against = causal.effect_allele != causal.favored_allele
+    causal.loc[against, odds] = 1 / causal.loc[against, [odds[0], odds[2], odds[1]]].to_numpy()
     assert np.exp(np.log(causal.retention_odds).mean()) == pytest.approx(3, rel=0.12)
     assert ((causal.retention_odds_low < 3) & (causal.retention_odds_high > 3)).sum() >= 19
     assert (causal.retention_p < 1e-4).all()

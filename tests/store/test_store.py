@@ -5,7 +5,7 @@ import pytest
 
 from pairgwas.base.errors import InputError
 from pairgwas.base.genome import X
-from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.genotypes.vcf import convert_vcf
 from pairgwas.store import packing
 from pairgwas.store.assemble import assemble
 from pairgwas.store.planes import SIGNAL
@@ -56,7 +56,7 @@ def test_version_2_keeps_its_bytes(folder):
 def test_a_site_has_one_key_and_knows_its_ref_where_the_input_does(tmp_path):
     records = ["2 5 . T C . GT 0/0 0/1", "chrX 7 . A G . GT 1/1 0/1"]
     store = build_store(tmp_path, vcf=[write(tmp_path / "a.vcf", vcf_text("ab", records))])
-    [site] = store.sites(2).itertuples()
+    [site] = store.sites(2).reset_index().itertuples()
     assert (site.site, site.snp, site.ref_allele) == (2 * 2**40 + 5, "2:5:C:T", "T")
     assert store.sites(X).snp.tolist() == ["X:7:A:G"]
     assert store.calls(X, np.arange(1), np.arange(2)).tolist() == [[2, 1]]

@@ -7,13 +7,17 @@ import cyvcf2
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.discovery import as_sources
 from pairgwas.cohort.snp_filters import unusable_sites
-from pairgwas.inputs.affy_annotation import read_annotation
-from pairgwas.inputs.apt import convert_apt
-from pairgwas.inputs.birdseed import convert_birdseed
-from pairgwas.inputs.plink import convert_plink
-from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.genotypes.affy_annotation import read_annotation
+from pairgwas.genotypes.apt import convert_apt
+from pairgwas.genotypes.birdseed import convert_birdseed
+from pairgwas.genotypes.inspection import inspect_genotypes
+from pairgwas.genotypes.plink import convert_plink
+from pairgwas.genotypes.vcf import convert_vcf
+from pairgwas.people.roster import roster_of
 from pairgwas.store.assemble import assemble, open_pieces
+from pairgwas.store.outputs import STORE
 from pairgwas.store.reader import Store
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
@@ -66,8 +70,8 @@ def build_store(tmp_path, vcf=(), plink=None, birdseed=(), apt=None, annotation=
         convert_plink(files, build, folder / f"plink{number}")
     if apt:
         convert_apt(list(map(str, apt)), probes, cut, folder / "apt")
-    assemble(open_pieces([folder]), folder / "store")
-    return Store(folder / "store")
+    assemble(open_pieces([folder]), folder / STORE.work)
+    return Store(folder / STORE.work)
 
 
 def contents(store):
@@ -93,3 +97,9 @@ def common_snps(path):
     positions, calls = (np.array(column) for column in zip(*records, strict=True))
     common = np.abs(calls.mean(axis=1) / 2 - 0.5) <= 0.45
     return positions[common], calls[common].astype(np.uint8)
+
+
+def roster_from(kind, files):
+    return roster_of(
+        kind, files, inspect_genotypes(kind, as_sources(kind, files["genotypes"]), None)
+    )

@@ -14,6 +14,7 @@ from pairgwas.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALL = ["--pairs", "240", "--snps", "2400", "--chromosomes", "3", "--planted", "1", "--odds", "30"]
+SMALL += ["--spacing", "20000"]  # enough of the genome for a PCA
 
 
 def simulate(folder, *options):

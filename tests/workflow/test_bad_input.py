@@ -9,7 +9,7 @@ import pytest
 
 from support.browser import column, opened
 from support.genotypes import vcf_text, write
-from support.studies import ROOT, read, run, simulate
+from support.studies import ROOT, command, read, run, simulate
 
 GENES = "results/simulated/genes.tsv"
 
@@ -28,14 +28,13 @@ def refused(tmp_path, config, *arguments, **options):
 
 
 def test_no_config_says_what_to_do(tmp_path):
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "1"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    words = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "1"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert "pairgwas init" in done.stderr + done.stdout
 
 
 def test_faults_of_the_config_stop_the_run_before_any_job(tmp_path, config):
-    write(tmp_path / "s/plain.vcf", vcf_text("NT", ["1 5 . A C . GT 0/1 0/1"]))
     for program in ("bash", "which"):
         (tmp_path / program).symlink_to(shutil.which(program))
     no_programs = {"env": os.environ | {"PATH": str(tmp_path)}}
@@ -46,11 +45,28 @@ def test_faults_of_the_config_stop_the_run_before_any_job(tmp_path, config):
             "a.tsv does not exist\nconfig: refflat: b.txt",
             {},
         ),
-        ({"phase": "input", "genotypes": {"vcf": "plain.vcf"}}, "needs phased normals", {}),
         ({"phase": "beagle"}, "beagle is not installed", no_programs),
     ]:
         assert cause in refused(tmp_path, config | change, **options)
     assert not (tmp_path / "s/results").exists()
+
+
+def test_missing_files_stop_every_target_but_download_in_any_folder(tmp_path, config):
+    (tmp_path / "s").rename(tmp_path / "download")
+    for target in ("all", "check", GENES):
+        words = command(tmp_path / "download", config | {"pairs": "a.tsv"}, target)
+        words[words.index("-d") + 1] = "download"
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert done.returncode == 1
+        assert "pairs: a.tsv does not exist" in done.stderr + done.stdout
+        assert "Traceback" not in done.stderr + done.stdout
+
+
+def test_files_that_cannot_serve_are_refused_before_any_is_converted(tmp_path, config):
+    write(tmp_path / "s/plain.vcf", vcf_text("NT", ["1 5 . A C . GT 0/1 0/1"]))
+    output = refused(tmp_path, config | {"phase": "input", "genotypes": {"vcf": "plain.vcf"}})
+    assert "too little is phased" in output
+    assert not list(tmp_path.glob("s/results/*/private/logs/convert*"))
 
 
 def test_a_truncated_vcf_is_named_last_on_the_terminal(tmp_path, config):
@@ -63,7 +79,8 @@ def test_a_truncated_vcf_is_named_last_on_the_terminal(tmp_path, config):
 
 def test_nothing_left_gives_the_count_at_each_filter(tmp_path, config):
     output = refused(tmp_path, config | {"pair_checks": {"missing": 0}}, GENES)
-    assert "No patient of 240 is left. Dropped: too many missing calls: 240" in output
+    assert "pairs.tsv: 0 of 240 patients are left" in output
+    assert "Dropped: too many missing calls: 240" in output
     output = refused(tmp_path, config | {"qc": {"maf": 0.5, "hwe_p": 1, "missing_pairs": 0}}, GENES)
     assert "No SNP passed" in output
     assert "SNPs in the input: 2,400" in output
@@ -75,7 +92,9 @@ def test_nothing_left_gives_the_count_at_each_filter(tmp_path, config):
 
 def test_users_text_stays_text_and_a_tiny_study_gets_a_report(tmp_path):
     folder, name = tmp_path / "s", "=<img src=x onerror=alert(1)> $a$ 'é'"
-    config = simulate(folder, "--pairs", 9, "--snps", 150, "--loh", 0, "--planted", 0)
+    config = simulate(
+        folder, "--pairs", 10, "--other-ancestry", 0, "--snps", 150, "--loh", 0, "--planted", 0
+    )
     hostile = ["=HYPERLINK(1)", "</script><script>alert(1)</script>", "$\\frac{"]
     lines = [f"{g}\tid\tchr{c}\t+\t1\t900000\t1\t9\t1\t1,\t9,\n" for c, g in enumerate(hostile, 1)]
     write(folder / "refFlat.txt", "".join(lines))

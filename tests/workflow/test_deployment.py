@@ -1,10 +1,12 @@
 """The same study as a module, in conda, and from a read-only install."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -90,3 +92,14 @@ def test_the_conda_environment_does_the_main_job(tmp_path):
     output = call(*command(tmp_path / "s", config, "all", "--sdm", "conda"))
     assert "Activating conda environment" in output
     assert_finds_the_planted_gene(tmp_path / "s")
+
+
+@pytest.mark.slow
+def test_the_lowest_allowed_versions_pass_the_tests(tmp_path):
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lowest = [re.sub(r">=([\d.]+).*", r"==\1", need) for need in needs]
+    assert all("==" in need for need in lowest)
+    call(sys.executable, "-m", "venv", tmp_path / "venv")
+    call(tmp_path / "venv/bin/pip", "install", "--quiet", *lowest, f"{ROOT}[test]")
+    skipped = [f"--ignore=tests/workflow/test_{name}.py" for name in ("deployment", "cluster")]
+    print(call(tmp_path / "venv/bin/pytest", "-q", "-n2", *skipped, cwd=ROOT)[-300:])

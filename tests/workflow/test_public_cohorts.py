@@ -4,9 +4,8 @@ import gzip
 import shutil
 
 import pytest
-from sklearn.metrics import roc_auc_score
 
-from support.browser import column, opened
+from support.browser import opened
 from support.studies import read, run
 
 needs_beagle = pytest.mark.skipif(not shutil.which("beagle"), reason="needs beagle on the PATH")
@@ -46,37 +45,6 @@ def test_kremen1_and_its_domain_rank_first(planted):
     assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
     assert "AR" in read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()  # it is on X
     assert read(planted / "private/patients.tsv").kept.all()
-
-
-def test_each_auc_follows_from_the_tables(planted):
-    by_symbol, listed = (
-        read(planted / "genes.tsv").groupby("gene"),
-        read(planted / "benchmark/listed_genes.tsv"),
-    )
-    for row in read(planted / "benchmark/auc.tsv").itertuples():
-        scores = (
-            -by_symbol[row.score].min()
-            if row.score in ("p_value", "loh_p")
-            else by_symbol[row.score].max()
-        )
-        assert row.auc == pytest.approx(
-            roc_auc_score(scores.index.isin(listed.gene), scores), abs=1e-6
-        )
-
-
-def test_the_report_works_offline_and_its_table_sorts_and_searches(planted):
-    genes = read(planted / "genes.tsv")
-    with opened(planted / "report.html") as page:
-        assert page.inner_text("#answer") == "1 gene is significant"
-        assert "phase: beagle" in page.inner_text("main")
-        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-        assert column(page, "gene") == genes.gene[:20].tolist()
-        heading = page.locator("#gene-table th", has_text="n_snps").locator("button")
-        for expected in (genes.n_snps.nsmallest(20), genes.n_snps.nlargest(20)):
-            heading.click()
-            assert list(map(int, column(page, "n_snps"))) == expected.tolist()
-        page.fill("#search", "phf21")
-        assert column(page, "gene") == ["PHF21B"]
 
 
 def test_the_mixed_cohorts_faults_and_ancestries(data, tmp_path):

@@ -9,8 +9,12 @@ import stat
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from sklearn.metrics import roc_auc_score
 from xopen import xopen
 
+from pairgwas.cli import main
+from support.browser import column, opened
 from support.studies import (
     assert_finds_the_planted_gene,
     assert_same_tables,
@@ -24,7 +28,8 @@ from support.studies import (
 
 READ_GENOTYPES = {"convert_genotypes", "assemble_store", "check_pairs", "select_ancestry"}
 READ_GENOTYPES |= {"filter_snps", "map_sets", "grow_forest", "scan_tumors", "measure_loci"}
-AFTER_BENCHMARK = {"benchmark_genes", "draw_results", "write_report", "all"}
+AFTER_REPORT = {"begin_run", "write_report", "all"}
+AFTER_BENCHMARK = {"benchmark_genes", "draw_results", *AFTER_REPORT}
 
 
 @pytest.fixture(scope="module")
@@ -156,23 +161,28 @@ def test_an_input_replaced_by_an_older_file_reruns_what_depends_on_it(
 @pytest.mark.parametrize(
     ("edited", "expected"),
     [
-        (None, set()),
-        ("scripts/pairgwas/report/genome_figures.py", {"draw_results", "write_report", "all"}),
-        ("resources/report/page.css", {"write_report", "all"}),
+        ("scripts/pairgwas/report/genome_figures.py", {"draw_results", *AFTER_REPORT}),
+        ("resources/report/page.css", AFTER_REPORT),
     ],
 )
 def test_an_edit_to_a_plot_reconverts_nothing(study, tmp_path, edited, expected):
     workflow = copy_workflow(tmp_path / "workflow")
-    if edited:
-        with open(workflow / edited, "a") as file:
-            file.write("\n")
+    with open(workflow / edited, "a") as file:
+        file.write("\npass\n")
     assert set(planned_rules(*study, workflow=workflow)) == expected
+
+
+def test_a_comment_in_every_file_reruns_nothing(study, tmp_path):
+    workflow = copy_workflow(tmp_path / "workflow")
+    for path in [*workflow.glob("scripts/**/*.py"), *workflow.glob("rules/*.smk")]:
+        path.write_text("# A new comment.\n" + path.read_text().replace('"""', '"""New: ', 1))
+    assert planned_rules(*study, workflow=workflow) == []
 
 
 def test_an_edit_to_a_kernel_reruns_the_rules_that_import_it(study, tmp_path):
     workflow = copy_workflow(tmp_path / "workflow")
     with open(workflow / "scripts/pairgwas/model/proposals.py", "a") as file:
-        file.write("\n")
+        file.write("pass\n")
     rerun = set(planned_rules(*study, workflow=workflow))
     assert "sample_segments" in rerun
     assert not rerun & (READ_GENOTYPES | {"fit_snps"})
@@ -188,6 +198,40 @@ def test_snakemakes_own_report_has_the_captions(study, tmp_path):
 def test_the_report_records_the_annotation(study):
     digest = hashlib.sha256((study[0] / "refFlat.txt").read_bytes()).hexdigest()
     assert digest in (study[0] / "results/simulated/report.html").read_text()
+
+
+def test_each_auc_follows_from_the_tables(study):
+    results = study[0] / "results/simulated"
+    by_symbol, listed = (
+        read(results / "genes.tsv").groupby("gene"),
+        read(results / "benchmark/listed_genes.tsv"),
+    )
+    for row in read(results / "benchmark/auc.tsv").itertuples():
+        scores = (
+            -by_symbol[row.score].min()
+            if row.score.endswith(("p_value", "_p"))
+            else by_symbol[row.score].max()
+        )
+        assert row.auc == pytest.approx(
+            roc_auc_score(scores.index.isin(listed.gene), scores), abs=1e-6
+        )
+
+
+def test_the_report_works_offline_and_its_table_sorts_and_searches(study):
+    results = study[0] / "results/simulated"
+    genes = read(results / "genes.tsv")
+    with opened(results / "report.html") as page:
+        assert page.inner_text("#answer").startswith(f"{(genes.q_value < 0.05).sum()} gene")
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        assert column(page, "gene") == genes.gene[:20].tolist()
+        heading = page.locator("#gene-table th", has_text="n_snps").locator("button")
+        for expected in (genes.n_snps.nsmallest(20), genes.n_snps.nlargest(20)):
+            heading.click()
+            assert list(map(int, column(page, "n_snps"))) == expected.tolist()
+        page.fill("#search", genes.gene.max().lower())
+        assert set(column(page, "gene")) == set(
+            genes.gene[genes.gene.str.contains(genes.gene.max())]
+        )
 
 
 def test_pairs_with_a_phenotype(tmp_path):
@@ -206,3 +250,20 @@ def test_pairs_with_a_phenotype(tmp_path):
     assert read(results / "snps.tsv.gz").filter(regex=r"^n\d\d$").sum(axis=1).max() == 230
     assert read(results / "fltm/nodes.tsv.gz").p_value.mean() == pytest.approx(0.5, abs=0.06)
     assert "Against the phenotype" in (results / "report.html").read_text()
+
+
+def test_a_simulated_case_control_study_and_its_report(tmp_path):
+    simulate(
+        tmp_path / "s", "--chromosomes", 1, "--snps", 600, "--no-calls", 0, "--other-ancestry", 0
+    )
+    with xopen(tmp_path / "s/cohort.vcf.gz") as file:
+        normals = ["\t".join(line.rstrip().split("\t")[: 9 + 240]) + "\n" for line in file]
+    (tmp_path / "panel.vcf").write_text("".join(normals))
+    folder, panel = tmp_path / "cc", ["--reference", str(tmp_path / "panel.vcf")]
+    assert main(["simulate-case-control", str(folder), *panel, "--relative-risk", "2"]) == 0
+    run(folder, yaml.safe_load((folder / "config.yaml").read_text()) | {"shards": 2})
+    causal = read(folder / "truth/causal.tsv").snp[0]
+    assert causal in read(folder / "results/simulated/fltm/hits.tsv").node.tolist()
+    with opened(folder / "results/simulated/report.html") as page:
+        assert page.inner_text("#answer").endswith("significant")
+        assert causal in page.inner_text("main")

@@ -1,1 +1,1 @@
-"""What every stage needs: errors, compilation, files, tables, the config."""
+"""What every stage needs: errors, the config, files, threads and compilation."""

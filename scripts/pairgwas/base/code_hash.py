@@ -1,28 +1,52 @@
-"""A hash of one source file and of all the library code that it imports."""
+"""A hash of one source file and of all our code that it imports, without comments or layout."""
 
+import ast
 import hashlib
-import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-_LIBRARY_PARENT = Path(__file__).resolve().parents[2]
-# Ruff's formatting leaves imports in these two shapes; parsing each file would slow every job.
-_IMPORT = re.compile(r"^\s*from (pairgwas[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_SCRIPTS = Path(__file__).resolve().parents[2]
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement, at any depth; docstrings are removed on the way."""
+    for name in ("body", "orelse", "finalbody", "handlers", "cases"):
+        block = getattr(node, name, [])
+        block[:] = [
+            own
+            for own in block
+            if not (isinstance(own, ast.Expr) and isinstance(own.value, ast.Constant))
+        ]
+        for statement in block:
+            yield statement
+            yield from _statements(statement)
+
+
+def _imported_files(statement: ast.AST, path: Path) -> Iterator[Path]:
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return
+    base = _SCRIPTS
+    if isinstance(statement, ast.ImportFrom):
+        base = path.parents[statement.level - 1] if statement.level else _SCRIPTS
+        base = base.joinpath(*(statement.module or "").split("."))
+    for alias in statement.names:
+        named = base.joinpath(*alias.name.split("."))
+        # The name is a module or a package, or else something inside the one that it comes from.
+        files = (f for own in (named, base) for f in (Path(f"{own}.py"), own / "__init__.py"))
+        if found := next(filter(Path.is_file, files), None):
+            yield found
 
 
 @cache
 def _read(path: Path) -> tuple[bytes, frozenset[Path]]:
-    source = path.read_bytes()
-    candidates = set()
-    for module, names in _IMPORT.findall(source.decode()):
-        base = _LIBRARY_PARENT.joinpath(*module.split("."))
-        candidates.add(base.with_suffix(".py"))
-        candidates.update(base / f"{name}.py" for name in re.findall(r"\w+", names))
-    return hashlib.sha256(source).digest(), frozenset(p for p in candidates if p.is_file())
+    tree = ast.parse(path.read_bytes())
+    imported = frozenset(file for own in _statements(tree) for file in _imported_files(own, path))
+    return hashlib.sha256(ast.dump(tree).encode()).digest(), imported
 
 
 def library_imports(path: Path) -> set[Path]:
-    """The library's files that `path` imports, directly or through others."""
+    """Our files that `path` imports, directly or through others."""
     found: set[Path] = set()
     waiting = [path]
     while waiting:
@@ -34,6 +58,6 @@ def library_imports(path: Path) -> set[Path]:
 
 @cache
 def code_hash(path: Path) -> str:
-    """Changes when `path` or any library file beneath it changes, wherever they are installed."""
+    """Changes when the code of `path` or of any file beneath it does, wherever it is installed."""
     digests = sorted(_read(file)[0] for file in {path} | library_imports(path))
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]

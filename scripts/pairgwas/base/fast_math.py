@@ -1,6 +1,5 @@
-"""Bit counts, random streams, and a log and an exp that vectorize where the C library's do not."""
+"""Bit counts, and a log and an exp that vectorize where the C library's do not."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -73,24 +72,3 @@ def fast_exp(x: float) -> float:
     high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800)
     scale = _from_bits((_bits(power + _ROUNDER) + 1023) << 52)
     return (low + r4 * (middle + r4 * high)) * scale
-
-
-@inlined
-def random_bits(key: np.uint64, counter: int | np.integer) -> np.uint64:
-    """Value number `counter` of the SplitMix64 stream `key`. No state, so order cannot matter."""
-    z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@inlined
-def random_uniform(key: np.uint64, counter: int) -> float:
-    """Value number `counter` of the stream `key`, strictly between 0 and 1."""
-    return float(np.int64(random_bits(key, counter) >> np.uint64(12)) + 0.5) * 2.0**-52
-
-
-def stream_key(*identity: object) -> np.uint64:
-    """The random stream that belongs to a seed and to the names of what is being drawn."""
-    text = "\t".join(str(part) for part in identity)
-    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:
@@ -22,14 +22,14 @@ def atomically(path: str | Path) -> Iterator[Path]:
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
     scratch = final.with_name(f".{final.name}.partial")
-    _remove(scratch)
+    remove(scratch)
     try:
         yield scratch
         if final.is_dir():
             shutil.rmtree(final)
         scratch.replace(final)
     finally:
-        _remove(scratch)
+        remove(scratch)
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from pairgwas.base.user_tables import plain
+from pairgwas.cohort.outputs import CHECKED_PATIENTS, COHORT, PANEL, PATIENT_LIST, PATIENTS
+from pairgwas.cohort.panel import MAD_TO_SD
 from pairgwas.cohort.pca import Components, principal_components
+from pairgwas.people.labels import check_keep
+from pairgwas.people.outputs import ROSTER_FILE
+from pairgwas.people.roster import require_patients
 from pairgwas.store.reader import Store
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.typed import plain
 
 MAIN_CLUSTER = "main cluster"
 _UNASSIGNED = "unassigned"
@@ -22,7 +29,6 @@ _UNUSUAL_SDS = 6.0
 _OTHER_CONTINENT = 0.3
 _STRUCTURE_OVER_NOISE = 1.5
 _NEIGHBORS = 10
-_MAD_TO_SD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def _main_cluster(components: Components, among: np.ndarray) -> _Cluster:
     for _ in range(10):
         core = tree.query_ball_point(np.median(tree.data[core], axis=0), radius) or core
     center = np.median(scores[core], axis=0)
-    spread = _MAD_TO_SD * np.median(np.abs(scores[core] - center), axis=0)
+    spread = MAD_TO_SD * np.median(np.abs(scores[core] - center), axis=0)
     # Along a component of noise, a few people can lie close together by chance.
     least_spread = np.where(is_structure, 0, components.scores.std(axis=0))
     return _Cluster(center, np.maximum(spread, least_spread))
@@ -89,7 +95,7 @@ def _reasons(labels: np.ndarray, ancestry: np.ndarray, keep: str) -> np.ndarray:
     return np.select(list(faults.values()), list(faults), "")
 
 
-def select_ancestry(
+def place_patients(
     store: Store, panel: pd.DataFrame, patients: pd.DataFrame, keep: str, n_components: int
 ) -> pd.DataFrame:
     """`patients` with ancestry and PCs, and with `reason` set for those outside the kept group."""
@@ -119,3 +125,16 @@ def select_ancestry(
             keep = groups[sizes.argmax()]
         selected.loc[people.index, "reason"] = _reasons(labels, ancestry, keep)
     return selected
+
+
+def select_ancestry(study: Study, keep: str, n_components: int) -> Parts:
+    """Keep the patients of one ancestry, and list everyone with a reason."""
+    checked = study.load(CHECKED_PATIENTS)
+    check_keep(keep, checked["label"])
+    patients = place_patients(study.store, study.load(PANEL), checked, keep, n_components)
+    require_patients(patients, study.record(ROSTER_FILE)["path"])
+    kept = patients["reason"] == ""
+    yield PATIENTS, patients
+    yield COHORT, patients.loc[kept, list(COHORT.columns)]
+    blanks = {"reason": {"": None}, "label": {"": None}}
+    yield PATIENT_LIST, patients.assign(kept=kept).replace(blanks)

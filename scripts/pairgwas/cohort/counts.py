@@ -6,8 +6,6 @@ from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
 from pairgwas.store.packing import pack
 
-COUNT_COLUMNS = [f"n{i}{j}" for i in range(3) for j in range(3)]
-
 
 def sample_mask(columns: np.ndarray, n_samples: int) -> np.ndarray:
     """A packed row that marks `columns`, for genotype_counts."""

@@ -9,11 +9,16 @@ from pairgwas.base.errors import InputError
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
-from pairgwas.cohort.blocks import block_calls, snp_blocks
 from pairgwas.cohort.counts import nine_counts
-from pairgwas.cohort.panel import evenly
+from pairgwas.cohort.outputs import CHECKED_PATIENTS, PANEL
+from pairgwas.cohort.panel import MAD_TO_SD, choose_panel, evenly
+from pairgwas.people.outputs import ROSTER, ROSTER_FILE
+from pairgwas.people.roster import require_patients
+from pairgwas.store.blocks import block_calls, snp_blocks
 from pairgwas.store.packing import MISSING, pack
 from pairgwas.store.reader import Store
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 # With fewer calls than these, one or two errors would decide a test, so it is not made.
 _LEAST_HOMOZYGOUS = 50
@@ -34,8 +39,8 @@ class PairLimits:
     missing: float
 
 
-def _normal_lacks_heterozygotes(counts: np.ndarray, expected: float) -> np.ndarray:
-    """Whether the tumor is nearer than the normal to the cohort's share of heterozygous calls.
+def _who_stands_out(counts: np.ndarray, expected: float) -> tuple[np.ndarray, np.ndarray]:
+    """Whether the normal's share of heterozygotes is the less typical one, and whether clearly.
 
     A tumor with more of them than its normal is either the true normal or contaminated. In the
     first case it is the normal that stands out, and in the second the tumor.
@@ -43,7 +48,9 @@ def _normal_lacks_heterozygotes(counts: np.ndarray, expected: float) -> np.ndarr
     cells = counts.reshape(-1, 3, 3) / np.maximum(counts.sum(axis=1), 1)[:, None, None]
     normal, tumor = cells[:, 1].sum(axis=1), cells[:, :, 1].sum(axis=1)
     typical = min(np.median(np.maximum(normal, tumor)), expected)
-    return np.abs(tumor - typical) < np.abs(normal - typical)
+    spread = MAD_TO_SD * np.median(np.abs(normal - np.median(normal)))
+    is_clear = np.abs(tumor - normal) > _CLEAR_Z * spread
+    return np.abs(tumor - typical) < np.abs(normal - typical), is_clear
 
 
 def judge_pairs(counts: np.ndarray, expected: float, limits: PairLimits) -> pd.DataFrame:
@@ -57,10 +64,12 @@ def judge_pairs(counts: np.ndarray, expected: float, limits: PairLimits) -> pd.D
     tested = np.where(homozygous >= _LEAST_HOMOZYGOUS, homozygous, np.nan)
     opposite, gained = (n02 + n20) / tested, (n01 + n21) / tested
     only_gains = (gained > limits.reversed) & (n01 + n21 > 2 * (n10 + n12))
+    normal_stands_out, is_clear = _who_stands_out(counts, expected)
     faults = {
         "not the same person": opposite > limits.opposite,
-        "reversed pair": only_gains & _normal_lacks_heterozygotes(counts, expected),
-        "contaminated": only_gains,
+        "reversed pair": only_gains & is_clear & normal_stands_out,
+        "contaminated": only_gains & is_clear,
+        "reversed or contaminated": only_gains,
         "not the same person, or contaminated": gained > limits.turned_heterozygous,
     }
     heterozygous = n10 + n11 + n12
@@ -74,7 +83,7 @@ def judge_pairs(counts: np.ndarray, expected: float, limits: PairLimits) -> pd.D
     )
 
 
-def require_right_way_round(counts: np.ndarray, expected: float) -> None:
+def require_right_way_round(counts: np.ndarray, expected: float, path: str) -> None:
     """Stop if more normals than tumors show LOH. The counts are of the minor allele.
 
     Errors in one tissue add heterozygotes at the major allele and remove them at the minor one.
@@ -82,14 +91,14 @@ def require_right_way_round(counts: np.ndarray, expected: float) -> None:
     """
     _, n01, _, n10, _, n12, _, n21, _ = counts.T
     major, minor = ((a - b) / np.sqrt(np.maximum(a + b, 1)) for a, b in ((n10, n01), (n12, n21)))
-    forward = (np.minimum(major, minor) > _CLEAR_Z).sum()
-    in_normal = np.maximum(major, minor) < -_CLEAR_Z
-    backward = (in_normal & _normal_lacks_heterozygotes(counts, expected)).sum()
+    normal_stands_out, _ = _who_stands_out(counts, expected)
+    forward = ((np.minimum(major, minor) > _CLEAR_Z) & ~normal_stands_out).sum()
+    backward = ((np.maximum(major, minor) < -_CLEAR_Z) & normal_stands_out).sum()
     if backward > max(forward, _FEW_PAIRS, _FEW_PAIRS_SHARE * len(counts)):
         raise InputError(
-            f"pairs: tumor and normal seem to be exchanged. In {backward:,} of {len(counts):,}"
+            f"{path}: tumor and normal seem to be exchanged. In {backward:,} of {len(counts):,}"
             f" pairs it is the normal that has lost heterozygosity, and in {forward:,} the tumor."
-            " Exchange the two columns of the pairs table."
+            " Exchange the two columns."
         )
 
 
@@ -125,24 +134,23 @@ def find_duplicates(
     return twins
 
 
-def check_pairs(
-    store: Store, panel: pd.DataFrame, patients: pd.DataFrame, limits: PairLimits
-) -> pd.DataFrame:
-    """The roster's patients with the checks' figures, and with `reason` set for those who fail."""
+def check_pairs(study: Study, limits: PairLimits) -> Parts:
+    """Choose the panel, check each pair on it, and give those that fail their reason."""
+    store, patients, path = study.store, study.load(ROSTER), study.record(ROSTER_FILE)["path"]
     people = patients[patients["reason"] == ""]
     normals = store.columns(people["normal"])
+    panel = choose_panel(store, normals)
     # A person without a tumor is compared with themselves, which leaves only missing calls to find.
     tumors = store.columns(people["tumor"].fillna(people["normal"]))
 
     def count(block: pd.DataFrame) -> np.ndarray:
-        of_minor = block.assign(flip=block["a_is_minor"])
-        calls = block_calls(store, of_minor, np.concatenate([normals, tumors])).T
+        calls = block_calls(store, block, np.concatenate([normals, tumors]), of_minor=True).T
         return nine_counts(calls[: len(people)], calls[len(people) :])
 
     counts = sum(in_threads(count, snp_blocks(store, panel)), np.zeros((len(people), 9), int))
     expected = (2 * panel["maf"] * (1 - panel["maf"])).mean()
     if (is_pair := people["tumor"].notna().to_numpy()).any():
-        require_right_way_round(counts[is_pair], expected)
+        require_right_way_round(counts[is_pair], expected, path)
     checks = judge_pairs(counts, expected, limits).set_axis(people.index)
     checks.loc[people["tumor"].isna(), checks.columns.drop("reason")] = np.nan
     checks["missing"] = 1 - counts.sum(axis=1) / len(panel) if len(panel) else np.nan
@@ -158,4 +166,6 @@ def check_pairs(
     checks.loc[too_sparse, "reason"] = "too many missing calls"
     checked = patients.join(checks.drop(columns="reason"))
     checked.loc[checks.index, "reason"] = checks["reason"]
-    return checked
+    require_patients(checked, path)
+    yield PANEL, panel
+    yield CHECKED_PATIENTS, checked

@@ -4,13 +4,14 @@ import allel
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.threads import in_threads, spans
-from pairgwas.cohort.blocks import block_calls
+from pairgwas.base.threads import in_threads
 from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
-from pairgwas.store.packing import MISSING, rows_per_block
+from pairgwas.store.blocks import block_calls, snp_blocks
+from pairgwas.store.packing import MISSING
 from pairgwas.store.planes import CALLS
 from pairgwas.store.reader import Store
 
+MAD_TO_SD = 1.4826
 _MOST_SNPS = 60_000
 _LEAST_MAF = 0.05
 _MOST_MISSING = 0.5
@@ -24,25 +25,18 @@ def evenly(total: int, most: int) -> np.ndarray:
 
 
 def choose_panel(store: Store, normals: np.ndarray) -> pd.DataFrame:
-    """Common SNPs spread over the genome: chrom, row, maf, and `unlinked` after pruning for LD."""
+    """Common SNPs spread over the genome, as outputs.PANEL."""
     mask = sample_mask(normals, len(store.samples))
     common = []
-    for chrom, n_snps in store.autosomes.items():
-        positions = store.sites(chrom)["pos"].to_numpy()
-        for span in spans(n_snps, rows_per_block(len(store.samples))):
-            rows = np.arange(span.start, span.stop, dtype=np.int32)
-            counts = genotype_counts(store.read(CALLS, chrom, rows), mask)
+    for chrom in store.autosomes:
+        sites = store.sites(chrom)[["pos"]].assign(chrom=chrom)
+        for block in snp_blocks(store, sites.assign(row=np.arange(len(sites)))):
+            counts = genotype_counts(store.read(CALLS, chrom, block["row"].to_numpy()), mask)
             maf = minor_frequency(counts)
             chosen = (maf >= _LEAST_MAF) & (counts[:, MISSING] <= _MOST_MISSING * len(normals))
-            own = {
-                "row": rows,
-                "pos": positions[span],
-                "maf": maf,
-                "a_is_minor": counts[:, 0] < counts[:, 2],
-            }
-            common.append(pd.DataFrame({"chrom": np.int8(chrom), **own})[chosen])
+            common.append(block.assign(maf=maf, flip=counts[:, 0] <= counts[:, 2])[chosen])
     panel = pd.concat(common)
-    panel = panel.iloc[evenly(len(panel), _MOST_SNPS)].reset_index(drop=True)
+    panel = panel.iloc[evenly(len(panel), _MOST_SNPS)]
     people = normals[evenly(len(normals), _MOST_PEOPLE_FOR_LD)]
 
     def prune(snps: pd.DataFrame) -> np.ndarray:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import for_each_span, spans
-from pairgwas.cohort.blocks import block_calls, snp_blocks
+from pairgwas.store.blocks import block_calls, snp_blocks
 from pairgwas.store.packing import MISSING
 from pairgwas.store.reader import Store
 

@@ -1,5 +1,6 @@
 """Filter the SNPs within the kept patients, choose each effect allele, and take the nine counts."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -7,20 +8,24 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.errors import InputError
 from pairgwas.base.genome import X
 from pairgwas.base.threads import in_threads, spans
+from pairgwas.cohort.attrition import attrition, call_attrition, in_words, patient_attrition
 from pairgwas.cohort.counts import (
-    COUNT_COLUMNS,
     genotype_counts,
     minor_frequency,
     nine_counts,
     sample_mask,
 )
 from pairgwas.cohort.hwe import hwe_p
+from pairgwas.cohort.outputs import COUNT_COLUMNS, EXCLUDED_SNPS, FILTERS, PATIENTS, SNPS
 from pairgwas.store.packing import MISSING, rows_per_block, unpack
 from pairgwas.store.planes import CALLS
 from pairgwas.store.reader import Store
 from pairgwas.store.sites import FLAW_WORDS, Flaw
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 REASONS = ("missing in normals", "missing in pairs", "low MAF", "Hardy-Weinberg (HWE)")
 
@@ -89,17 +94,15 @@ def unusable_sites(store: Store) -> pd.DataFrame:
     """snp and reason, for the records that no filter sees."""
     on_x = [store.sites(X)[["snp"]]] if X in store.n_sites else []
     reason = FLAW_WORDS[Flaw.NOT_AUTOSOMAL]
-    return pd.concat([store.excluded(), *(own.assign(reason=reason) for own in on_x)])
+    return pd.concat(
+        [store.excluded(), *(own.assign(reason=reason) for own in on_x)], ignore_index=True
+    )
 
 
-def filter_snps(
+def filtered_blocks(
     store: Store, patients: pd.DataFrame, limits: SnpLimits
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Blocks of kept SNPs and of excluded ones (snp, reason), in the genome's order.
-
-    A kept SNP has snp, chrom, pos, effect_allele, other_allele, maf, hwe_p and, if there are
-    tumors, n00 to n22. `row` and `flip` say how to read it from the store.
-    """
+    """Blocks of outputs.SNPS and of outputs.EXCLUDED_SNPS, in the genome's order."""
     samples = _choose_samples(store, patients)
     for chrom, n_snps in store.autosomes.items():
         sites = store.sites(chrom)
@@ -110,7 +113,7 @@ def filter_snps(
             snps = pd.DataFrame(
                 {
                     "snp": own["snp"],
-                    "chrom": np.int8(chrom),
+                    "chrom": chrom,
                     "pos": own["pos"],
                     "effect_allele": own["allele_a"].where(columns["flip"], own["allele_b"]),
                     "other_allele": own["allele_b"].where(columns["flip"], own["allele_a"]),
@@ -118,4 +121,25 @@ def filter_snps(
                 }
             )
             reasons = pd.array(REASONS, "str").take(fault[fault >= 0])
-            yield snps[fault < 0], own[["snp"]][fault >= 0].assign(reason=reasons)
+            dropped = pd.DataFrame({"snp": own["snp"].array[fault >= 0], "reason": reasons})
+            yield snps[fault < 0], dropped
+
+
+def filter_snps(study: Study, limits: SnpLimits) -> Parts:
+    """Filter the SNPs, take their nine counts, and account for all that was removed."""
+    patients, unusable, n_kept = study.load(PATIENTS), unusable_sites(study.store), 0
+    yield EXCLUDED_SNPS, unusable
+    removed = Counter(dict(sorted(unusable["reason"].value_counts().items())))
+    removed.update(dict.fromkeys(REASONS, 0))
+    for kept, dropped in filtered_blocks(study.store, patients[patients["reason"] == ""], limits):
+        n_kept += len(kept)
+        removed.update(dropped["reason"].value_counts().to_dict())
+        yield SNPS, kept
+        yield EXCLUDED_SNPS, dropped
+    accounts = [patient_attrition(patients), attrition("SNPs", n_kept, removed)]
+    steps = pd.concat([*accounts, *call_attrition(study.store.verdicts)])
+    if n_kept == 0:
+        raise InputError(
+            f"No SNP passed the filters; their limits are under qc.\n{in_words(steps)}"
+        )
+    yield FILTERS, steps

@@ -13,17 +13,18 @@ from scipy.special import expit
 
 from pairgwas.base.config import section
 from pairgwas.base.errors import InputError
-from pairgwas.base.fast_math import stream_key
-from pairgwas.base.tables import tsv_bytes
-from pairgwas.base.user_tables import cell_rows, plain, require_header, whole_number
-from pairgwas.cohort.counts import COUNT_COLUMNS
+from pairgwas.base.random_streams import stream_key
+from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.model import exact
 from pairgwas.model.calibration import calibrated_p, guard_against_errors
-from pairgwas.model.likelihood import MODELS, RISKS
+from pairgwas.model.likelihood import RISKS
 from pairgwas.model.mcmc import Chains, sample_sets
 from pairgwas.model.mle import Penalty, fit_mle
 from pairgwas.model.multiple_testing import benjamini_hochberg, bonferroni
+from pairgwas.model.outputs import MODELS
 from pairgwas.model.priors import Priors, Problem, build_problem
+from pairgwas.tables.tsv import tsv_bytes
+from pairgwas.tables.typed import cell_rows, plain, require_header, whole_number
 
 _MOST_PATIENTS = 10_000_000
 

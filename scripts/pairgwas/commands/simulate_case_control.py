@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.commands.options import add_options, chosen, new_folder
-from pairgwas.inputs.genetic_map import GeneticMap
 from pairgwas.simulate.case_control import DISEASE_MODELS, Disease, write_case_control
 from pairgwas.simulate.mosaics import read_reference
 

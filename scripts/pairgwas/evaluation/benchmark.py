@@ -1,15 +1,20 @@
 """How well each gene score finds a list of known genes, beside what length alone achieves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from pairgwas.annotation.gene_lists import read_gene_list
+from pairgwas.annotation.outputs import GENE_LOCI
 from pairgwas.base.errors import InputError, name_some
 from pairgwas.evaluation.auc import auc_with_interval, matched_auc, roc_curve
 from pairgwas.evaluation.matching import length_bins
-from pairgwas.sets.posteriors import SCORES
-from pairgwas.sets.ranking import TESTS
+from pairgwas.evaluation.outputs import AUC, LISTED_GENES, ROC, UNMATCHED_GENES
+from pairgwas.sets.outputs import GENES, SCORES, TESTS
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 P_VALUES = ("p_value", *TESTS)
 BASELINES = ("length", "n_snps")
@@ -73,3 +78,14 @@ def run_benchmark(genes: pd.DataFrame, listed: pd.DataFrame, annotated: pd.Serie
             curves.append(roc_curve(values, is_listed).assign(score=score)[curves[0].columns])
     columns = ["score", "auc", "auc_low", "auc_high", "auc_length_matched", "n_listed", "n_other"]
     return Benchmark(pd.DataFrame(rows, columns=columns), pd.concat(curves[1:] or curves), listed)
+
+
+def benchmark_genes(
+    study: Study, paths: Sequence[str], top: int, rank_by: str, min_tested: int
+) -> Parts:
+    listed = top_genes(read_gene_list(paths), top, rank_by, min_tested)
+    found = run_benchmark(study.load(GENES), listed, study.load(GENE_LOCI)["gene"])
+    yield AUC, found.auc
+    yield ROC, found.roc
+    yield LISTED_GENES, found.listed
+    yield UNMATCHED_GENES, found.listed.loc[found.listed["status"] == "unmatched", ["gene"]]

@@ -1,11 +1,18 @@
 """Count predicted effects of somatic mutations in each ranking's top genes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from pairgwas.annotation.maf import read_mutations
+from pairgwas.base.errors import InputError, name_some
 from pairgwas.evaluation.matching import length_bins
-from pairgwas.sets.posteriors import SCORES
+from pairgwas.evaluation.outputs import IMPACT
+from pairgwas.sets.outputs import GENES, SCORES
 from pairgwas.sets.ranking import best_by
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 # Each tool's classes, the most severe first.
 CLASSES = {
@@ -37,7 +44,9 @@ def _matched_totals(
     return totals
 
 
-def count_impact(genes: pd.DataFrame, mutations: pd.DataFrame, top: int, seed: int) -> pd.DataFrame:
+def impact_counts(
+    genes: pd.DataFrame, mutations: pd.DataFrame, top: int, seed: int
+) -> pd.DataFrame:
     """Per ranking, tool and class: the count, and the mean and 95% range for random genes.
 
     The random genes are scored genes, as many from each bin of length as the top genes have.
@@ -55,3 +64,10 @@ def count_impact(genes: pd.DataFrame, mutations: pd.DataFrame, top: int, seed: i
         matched = {"matched_mean": totals.mean(axis=0), "matched_low": low, "matched_high": high}
         parts.append(part.assign(**matched, n_genes=chosen.sum()))
     return pd.concat(parts, ignore_index=True)
+
+
+def count_impact(study: Study, paths: Sequence[str], top: int, seed: int) -> Parts:
+    genes, mutations = study.load(GENES), read_mutations(paths, with_predictions=True)
+    if not mutations["gene"].isin(genes["gene"]).any():
+        raise InputError(f"{name_some(paths, 3)}: no Hugo_Symbol is the name of a scored gene")
+    yield IMPACT, impact_counts(genes, mutations, top, seed)

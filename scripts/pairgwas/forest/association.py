@@ -8,8 +8,9 @@ from scipy.special import chdtrc
 
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import offsets_of
 from pairgwas.base.threads import in_threads, spans
-from pairgwas.forest.variables import NO_VALUE, Variables, n_log_n, offsets_of
+from pairgwas.forest.variables import NO_VALUE, Variables, n_log_n
 
 _NODES_PER_BLOCK = 256
 

@@ -7,12 +7,14 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.fast_math import popcount, stream_key
+from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
+from pairgwas.base.random_streams import stream_key
+from pairgwas.base.ranges import offsets_of
 from pairgwas.forest.cast import cast_clusters
 from pairgwas.forest.information import strongest_pairs
 from pairgwas.forest.latent import fit_latent
-from pairgwas.forest.variables import Variables, offsets_of
+from pairgwas.forest.variables import Variables
 
 _LEAST_CLASSES = 3
 

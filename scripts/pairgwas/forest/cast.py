@@ -3,8 +3,8 @@
 import numpy as np
 
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import offsets_of
 from pairgwas.forest.information import Edges
-from pairgwas.forest.variables import offsets_of
 
 _FREE, _OPEN = -1, -2
 _ROUNDS_PER_NEIGHBOR = 4

@@ -7,9 +7,10 @@ row of ones, so it drops out of the likelihood.
 
 import numpy as np
 
-from pairgwas.base.fast_math import fast_log, random_uniform
+from pairgwas.base.fast_math import fast_log
 from pairgwas.base.jit import kernel, vector_kernel
 from pairgwas.base.lanes import lane_access
+from pairgwas.base.random_streams import random_uniform
 
 LANES = 12
 load, store, splat = lane_access(LANES, stride=LANES)

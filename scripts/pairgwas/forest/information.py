@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import chdtri
 
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import runs
 from pairgwas.base.threads import in_threads
-from pairgwas.forest.variables import Variables, count_both, n_log_n, runs
+from pairgwas.forest.variables import Variables, count_both, n_log_n
 
 _PAIRS_PER_BLOCK = 1 << 17
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import offsets_of
 from pairgwas.base.threads import for_each_span
 from pairgwas.forest.em import fit_classes
-from pairgwas.forest.variables import NO_VALUE, Variables, offsets_of, read_values
+from pairgwas.forest.variables import NO_VALUE, Variables, read_values
 
 
 @dataclass(frozen=True)

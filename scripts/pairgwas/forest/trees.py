@@ -1,9 +1,10 @@
 """From a table of nodes to the SNPs beneath them."""
 
-import numpy as np
 import pandas as pd
 
-TREE_COLUMNS = ["node", "chrom", "start", "end", "layer", "root_offset"]
+from pairgwas.tables.parquet import rows_of
+
+TREE_COLUMNS = ["node", "chrom", "start", "end", "layer", "number", "root", "site"]
 
 
 def trees_as_sets(nodes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -11,11 +12,10 @@ def trees_as_sets(nodes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     Trees interleave, so a tree is its members and not an interval. A lone SNP is a tree of one.
     """
-    root = np.arange(len(nodes)) + nodes["root_offset"].to_numpy()
-    is_root, is_snp = nodes["root_offset"].to_numpy() == 0, nodes["layer"].to_numpy() == 0
-    trees = nodes.loc[is_root, ["node", "chrom", "start", "end", "layer"]].reset_index(drop=True)
-    members = pd.DataFrame({"set": (np.cumsum(is_root) - 1)[root], "snp": np.arange(len(nodes))})
-    members = members[is_snp].sort_values(["set", "snp"], ignore_index=True)
+    roots, snps = nodes[nodes["root"] == nodes["number"]], nodes[nodes["layer"] == 0]
+    trees = roots[["node", "chrom", "start", "end", "layer"]].reset_index(drop=True)
+    members = snps[["site"]].assign(set=rows_of(pd.Index(roots["number"]), snps["root"]))
+    members = members.sort_values(["set", "site"], ignore_index=True)
     return trees.rename(columns={"node": "region", "layer": "layers"}), members
 
 

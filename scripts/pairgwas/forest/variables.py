@@ -7,6 +7,7 @@ import numpy as np
 
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import inlined, kernel
+from pairgwas.base.ranges import offsets_of, runs
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,6 @@ class Variables:
 
 
 NO_VALUE = 255
-
-
-def offsets_of(sizes: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
-
-
-def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """range(start, start + size) for each start and size, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
 
 
 def n_log_n(most: int) -> np.ndarray:

@@ -11,9 +11,9 @@ import math
 
 import numpy as np
 
-from pairgwas.base.fast_math import random_bits
 from pairgwas.base.jit import kernel
 from pairgwas.base.lanes import if_less, lane_access
+from pairgwas.base.random_streams import random_bits
 
 LANES = 4
 # What is drawn beforehand for each SNP and step: a proposal under each H, and two uniform numbers.

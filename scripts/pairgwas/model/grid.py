@@ -75,12 +75,12 @@ def fill_grid(
             highest, previous = -np.inf, -np.inf
             while True:
                 r = (node - CENTER) * step
-                value, _, a, m, haa, hmm, determinant = fit_at_risk(
-                    s, risk, 0.0, r, a, m, _TOLERANCE
-                )
-                value += _log_gamma_kernel(r, shape, rate, mirrored) - fast_log(determinant) / 2
+                fit = fit_at_risk(s, risk, 0.0, r, a, m, _TOLERANCE)
+                prior = _log_gamma_kernel(r, shape, rate, mirrored)
+                value, a, m = fit.value + (prior - fast_log(fit.determinant) / 2), fit.a, fit.m
                 grid[node, LOG_DENSITY], grid[node, LOGIT_A], grid[node, LOGIT_M] = value, a, m
-                grid[node, BEND_A], grid[node, BEND_M] = determinant / hmm, determinant / haa
+                grid[node, BEND_A] = fit.determinant / fit.bend_m
+                grid[node, BEND_M] = fit.determinant / fit.bend_a
                 highest = max(highest, value)
                 has_fallen = value < highest - _DEPTH and value < previous
                 if has_fallen or abs(r) > _WIDEST or abs(node - CENTER) == CENTER:

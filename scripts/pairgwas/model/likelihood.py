@@ -5,13 +5,13 @@ Kernels work on r = log R, a = logit A and m = logit M.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from pairgwas.base.fast_math import fast_exp, fast_log
 from pairgwas.base.jit import inlined, kernel
 
-MODELS = ("loh", "published")
 # A heterozygous tumor's risk is c0 + c1 R + c2 sqrt(R); a homozygous one's is R.
 RISKS = {
     "additive": (0.5, 0.5, 0.0),
@@ -86,15 +86,23 @@ def _frequency_terms(
     return p, q, value, slope, bend
 
 
+class Maximum(NamedTuple):
+    """The value, its slope in r and its place; and the negative Hessian in a and m."""
+
+    value: float
+    slope: float
+    a: float
+    m: float
+    bend_a: float
+    bend_m: float
+    determinant: float
+
+
 @kernel
 def fit_at_risk(
     s: Statistics, risk: Risk, penalty: float, r: float, a: float, m: float, tolerance: float
-) -> tuple[float, float, float, float, float, float, float]:
-    """Maximize over a and m at a fixed r, by Newton's method from the given start.
-
-    Returns the maximum, its slope in r, a, m, the negative curvatures in a and in m, and the
-    determinant of the negative Hessian.
-    """
+) -> Maximum:
+    """Maximize over a and m at a fixed r, by Newton's method from the given start."""
     a1, a0, m1, m0, h, t1, t2, n = s
     root = fast_exp(r / 2)
     w2 = root * root
@@ -144,4 +152,4 @@ def fit_at_risk(
         longest = max(abs(step_a), abs(step_m))
         if longest > _LONGEST_STEP:
             step_a, step_m = step_a * _LONGEST_STEP / longest, step_m * _LONGEST_STEP / longest
-    return best, slope, a, m, haa, hmm, determinant
+    return Maximum(best, slope, a, m, haa, hmm, determinant)

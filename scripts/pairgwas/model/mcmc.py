@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.fast_math import random_bits
 from pairgwas.base.jit import kernel
+from pairgwas.base.random_streams import random_bits
 from pairgwas.base.threads import for_each_span
 from pairgwas.model import grid as grids
 from pairgwas.model.chains import LANES, LOG_R, N_ROWS, UNIFORMS, WEIGHT, fill_uniforms, run_chains

@@ -46,8 +46,8 @@ def chi_square_p(statistic: np.ndarray) -> np.ndarray:
 def _profile(
     s: Statistics, risk: Risk, penalty: tuple[float, float], r: float, a: float, m: float
 ) -> tuple[float, float, float, float, float]:
-    value, slope, a, m, _, _, _ = fit_at_risk(s, risk, penalty[0], r, a, m, _TOLERANCE)
-    return r, value - penalty[1] * r * r, slope - 2 * penalty[1] * r, a, m
+    fit = fit_at_risk(s, risk, penalty[0], r, a, m, _TOLERANCE)
+    return r, fit.value - penalty[1] * r * r, fit.slope - 2 * penalty[1] * r, fit.a, fit.m
 
 
 @kernel

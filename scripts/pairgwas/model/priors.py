@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pairgwas.cohort.counts import COUNT_COLUMNS
+from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.model.likelihood import RISKS, Risk, sufficient_statistics
 
 

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from pairgwas.base.fast_math import fast_exp, fast_log, random_bits, rough_log
+from pairgwas.base.fast_math import fast_exp, fast_log, rough_log
 from pairgwas.base.jit import kernel, vector_kernel
+from pairgwas.base.random_streams import random_bits
 from pairgwas.model.chains import fill_uniforms
 from pairgwas.model.grid import BEND_A, BEND_M, CENTER, LOG_DENSITY, LOGIT_A, LOGIT_M
 from pairgwas.model.likelihood import Risk, Statistics

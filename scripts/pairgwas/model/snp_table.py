@@ -1,17 +1,22 @@
-"""Both models' estimates, tests and Bayes factors for a table of SNPs."""
+"""Both models' estimates, tests and Bayes factors for the kept SNPs."""
 
-import numpy as np
 import pandas as pd
 
-from pairgwas.cohort.counts import COUNT_COLUMNS
+from pairgwas.cohort.outputs import COUNT_COLUMNS, SNPS
 from pairgwas.model import calibration
+from pairgwas.model.exact import log_bayes_factors
 from pairgwas.model.likelihood import RISKS
 from pairgwas.model.mle import Penalty, fit_mle
 from pairgwas.model.multiple_testing import benjamini_hochberg, bonferroni
+from pairgwas.model.outputs import EVIDENCE, FITS, LOH_CALIBRATION, MODEL_TESTS, MODELS
+from pairgwas.model.priors import PUBLISHED_FIT_COLUMNS, Priors, StudyPriors
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+
+_CALIBRATED_FROM = ["loh_guarded_lrt", "loh_information", "published_lrt_p"]
 
 
-def fit_both_models(snps: pd.DataFrame, penalty: Penalty, published_risk: str) -> pd.DataFrame:
-    """Columns such as loh_R and published_lrt, and published_dominant_R for each kind of risk."""
+def _fit_both_models(snps: pd.DataFrame, penalty: Penalty, published_risk: str) -> pd.DataFrame:
     counts = snps[COUNT_COLUMNS].to_numpy()
     loh = fit_mle(counts, "loh", penalty=penalty)
     loh["guarded_lrt"], loh["information"] = calibration.guard_against_errors(
@@ -23,20 +28,35 @@ def fit_both_models(snps: pd.DataFrame, penalty: Penalty, published_risk: str) -
         is_fitted = risk == published_risk
         fits = published if is_fitted else fit_mle(counts, "published", risk, penalty, False)
         parts.append(fits[["R", "lrt", "lrt_p"]].add_prefix(f"published_{risk}_"))
-    return pd.concat(parts, axis=1)
+    return pd.concat(parts, axis=1).set_axis(snps.index)
 
 
-def calibrate(fits: pd.DataFrame) -> tuple[pd.DataFrame, float]:
-    """Each model's p-value with its adjustments over all the study's SNPs, and tau."""
-    statistic, information = fits["loh_guarded_lrt"].to_numpy(), fits["loh_information"].to_numpy()
+def fit_snps(study: Study, penalty: Penalty, published_risk: str) -> Parts:
+    """Estimate and test each SNP, and adjust the p-values over the whole study."""
+    summaries = []
+    for snps in study.batches(SNPS, COUNT_COLUMNS):
+        fits = _fit_both_models(snps, penalty, published_risk)
+        summaries.append(fits[_CALIBRATED_FROM].copy())
+        yield FITS, fits
+    fits = pd.concat(summaries)
+    statistic, information, published_p = (fits[name].to_numpy() for name in _CALIBRATED_FROM)
     tau = calibration.estimate_tau(statistic, information)
-    p_values = {
-        "loh": calibration.calibrated_p(statistic, information, tau),
-        "published": fits["published_lrt_p"].to_numpy(),
-    }
-    columns: dict[str, np.ndarray] = {}
-    for model, p in p_values.items():
-        columns[f"{model}_p"] = p
-        columns[f"{model}_q"] = benjamini_hochberg(p)
-        columns[f"{model}_bonferroni"] = bonferroni(p)
-    return pd.DataFrame(columns, copy=False), tau
+    tests = pd.DataFrame(index=fits.index)
+    loh_p = calibration.calibrated_p(statistic, information, tau)
+    for model, p in (("loh", loh_p), ("published", published_p)):
+        tests[f"{model}_p"], tests[f"{model}_q"] = p, benjamini_hochberg(p)
+        tests[f"{model}_bonferroni"] = bonferroni(p)
+    yield MODEL_TESTS, tests
+    yield LOH_CALIBRATION, calibration.tau_record(tau, len(tests))
+
+
+def study_priors(study: Study, priors: Priors, published_risk: str) -> StudyPriors:
+    return StudyPriors(priors, study.record(LOH_CALIBRATION)["tau"], published_risk)
+
+
+def weigh_snps(study: Study, priors: Priors, published_risk: str) -> Parts:
+    """Each SNP's Bayes factor under both models."""
+    own = study_priors(study, priors, published_risk)
+    for snps in study.snp_batches([SNPS, FITS], COUNT_COLUMNS + PUBLISHED_FIT_COLUMNS):
+        factors = {f"{m}_log_bf": log_bayes_factors(own.problem(snps, m)) for m in MODELS}
+        yield EVIDENCE, pd.DataFrame(factors, snps.index)

@@ -8,9 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
+from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
+from pairgwas.model.outputs import LOH_CALIBRATION
 from pairgwas.report import style
-from pairgwas.report.results import SIGNIFICANT_Q, Results
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log, panels, visible
+from pairgwas.retention.outputs import LOH_FREQUENCY, RETENTION_CALIBRATION
+from pairgwas.sets.outputs import GENES
+from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
+from pairgwas.study.study import Study
 
 _MOST_LABELS = 12
 _TITLES = {"loh_p": "loh", "retention_p": "haplotype test", "published_p": "published"}
@@ -67,9 +72,9 @@ def _label_peaks(axes: Any, genome: _GenomeAxis, peaks: pd.DataFrame, threshold:
     axes.set(ylabel=LOG_P, ylim=(0, 1.12 * axes.get_ylim()[1]))
 
 
-def _loh_track(axes: Any, genome: _GenomeAxis, results: Results, snps: pd.DataFrame) -> None:
-    if "loh_frequency" in results:
-        bins, label = results.table("loh_frequency"), "Tumors\nwith LOH"
+def _loh_track(axes: Any, genome: _GenomeAxis, study: Study, snps: pd.DataFrame) -> None:
+    if LOH_FREQUENCY in study:
+        bins, label = study.load(LOH_FREQUENCY), "Tumors\nwith LOH"
         bins = bins.assign(pos=(bins["start"] + bins["end"]) // 2, share=bins["loh_frequency"])
     else:
         lost = snps["n10"] + snps["n12"]
@@ -84,21 +89,22 @@ def _loh_track(axes: Any, genome: _GenomeAxis, results: Results, snps: pd.DataFr
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def draw_manhattan(results: Results) -> Figure:
-    snps = results.snps(["snp", "chrom", "pos", "n10", "n11", "n12", "loh_p", "retention_p"])
+def draw_manhattan(study: Study) -> Figure:
+    tests = tests_of(study)
+    snps = study.snps(tests.tables, ["snp", "chrom", "pos", "n10", "n11", "n12", *tests.names])
     figure, (top, track) = panels(4.8, 2, sharex=True, height_ratios=(4, 1))
     genome = _GenomeAxis(snps)
     x = genome.place(snps["chrom"], snps["pos"])
     for test, marker in (("retention_p", "^"), ("loh_p", "o")):
-        if test in snps:
+        if test in tests.names:
             _points(top, x, snps[test], SCORE_COLORS[test], _TITLES[test], marker)
-    genes = results.table("genes").query(f"q_value < {SIGNIFICANT_Q}")
+    genes = study.load(GENES).query(f"q_value < {SIGNIFICANT_Q}")
     leads = snps[snps["snp"].isin(genes["lead_snp"])]
-    leads = leads.assign(p=leads.filter(_TITLES).min(axis=1), lead_snp=leads["snp"])
+    leads = leads.assign(p=tests.best_p(leads), lead_snp=leads["snp"])
     peaks = genes.assign(name=genes["gene"]).merge(leads, on=["lead_snp", "chrom"])
     _label_peaks(top, genome, peaks, 0.05 / len(snps))
     figure.legend(loc="outside upper right", ncols=2, markerscale=2)
-    _loh_track(track, genome, results, snps)
+    _loh_track(track, genome, study, snps)
     genome.decorate([top, track])
     return figure
 
@@ -118,29 +124,30 @@ def _qq(axes: Any, p: pd.Series, color: str, title: str) -> None:
     axes.plot(expected[shown], observed[shown], "o", color=color, markersize=3, markeredgewidth=0)
 
 
-def draw_qq(results: Results) -> Figure:
-    snps = results.snps(list(_TITLES))
-    tests = [test for test in _TITLES if test in snps]
-    figure, row = panels(3.6, 1, len(tests))
-    records = {"loh_p": results.record("calibration"), "retention_p": results.record("retention")}
-    for axes, test in zip(row, tests, strict=True):
+def draw_qq(study: Study) -> Figure:
+    tests = tests_of(study)
+    shown = [*tests.names, "published_p"]
+    snps, (figure, row) = study.snps(tests.tables, shown), panels(3.6, 1, len(shown))
+    calibrations = {"loh_p": LOH_CALIBRATION, "retention_p": RETENTION_CALIBRATION}
+    for axes, test in zip(row, shown, strict=True):
         note = "not calibrated"
-        if record := records.get(test):
+        if test in calibrations:
+            record = study.record(calibrations[test])
             note = f"tau = {record['tau']:.2f}" if record["estimated"] else "too few SNPs for tau"
         _qq(axes, snps[test], SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
     row[0].set_ylabel(f"Observed {LOG_P}")
     return figure
 
 
-def draw_association(results: Results) -> Figure:
-    nodes = results.table("nodes", ["chrom", "pos", "layer", "p_value"])
+def draw_association(study: Study) -> Figure:
+    nodes = study.load(NODES, ["chrom", "pos", "layer", "p_value"])
     figure, (left, right) = panels(3.8, 1, 2, width_ratios=(3, 1))
     genome = _GenomeAxis(nodes)
     x, is_snp = genome.place(nodes["chrom"], nodes["pos"]), nodes["layer"].to_numpy() == 0
     _points(left, x[is_snp], nodes["p_value"][is_snp], style.BLUE, "SNPs", "o")
     _points(left, x[~is_snp], nodes["p_value"][~is_snp], style.ORANGE, "latent nodes", "^")
-    peaks = results.table("hits").rename(columns={"node": "name", "p_value": "p"})
-    _label_peaks(left, genome, peaks, results.table("thresholds")["threshold"].iloc[-1])
+    peaks = study.load(HITS).rename(columns={"node": "name", "p_value": "p"})
+    _label_peaks(left, genome, peaks, study.load(THRESHOLDS)["threshold"].iloc[-1])
     figure.legend(loc="outside upper left", ncols=2, markerscale=2)
     genome.decorate([left])
     _qq(right, nodes["p_value"], style.DARK, "All nodes")

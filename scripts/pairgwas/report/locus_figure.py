@@ -10,23 +10,21 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pairgwas.cohort.counts import COUNT_COLUMNS
+from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.report import style
-from pairgwas.report.loci import Locus
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log
 
 _TESTS = {"loh_p": ("loh", "o"), "retention_p": ("haplotype test", "^")}
 _LD_REACH = 24  # SNPs; the triangle's tip shows little
 
 
-def _draw_p_values(axes: Any, locus: Locus) -> None:
-    snps, target = locus.snps, locus.target
+def _draw_p_values(axes: Any, target: Any, snps: pd.DataFrame, nodes: pd.DataFrame) -> None:
     x = np.arange(len(snps))
     inside = x[snps["pos"].between(target.start, target.end)]
     if len(inside) and target.start < target.end:
         axes.axvspan(inside[0] - 0.5, inside[-1] + 0.5, color="#fbeccb", label=target.name[:30])
     if target.kind == "tree":
-        y = minus_log(locus.nodes["p_value"][: len(snps)])
+        y = minus_log(nodes["p_value"][: len(snps)])
         axes.plot(x, y, "o", color=style.BLUE, markersize=4, label="cases against controls")
     for test, (label, marker) in _TESTS.items():
         if target.kind == "gene" and test in snps:
@@ -87,21 +85,21 @@ def _draw_counts(axes: Any, lead: pd.Series) -> None:
     axes.tick_params(length=0)
 
 
-def draw_locus(locus: Locus) -> Figure:
+def draw_locus(target: Any, snps: pd.DataFrame, nodes: pd.DataFrame) -> Figure:
+    """`target` is a row of outputs.LOCI, with its rows of LOCUS_SNPS and LOCUS_NODES."""
     figure, grid = style.panels(6, 3, 2, width_ratios=(5, 1), height_ratios=(1.1, 1.1, 0.9))
     (p_values, counts), (trees, tree_key), (linkage, linkage_key) = grid
-    target = locus.target
     figure.suptitle(f"{target.name[:60]}: p = {target.p_value:.2g}", x=0.01, ha="left", size=12)
     for key in (tree_key, linkage_key):
         key.axis("off")
-    _draw_p_values(p_values, locus)
-    _draw_trees(trees, locus.nodes, tree_key)
+    _draw_p_values(p_values, target, snps, nodes)
+    _draw_trees(trees, nodes, tree_key)
     trees.set_xticks([])
-    _draw_linkage(linkage, locus.r_squared, linkage_key)
+    _draw_linkage(linkage, np.array([np.frombuffer(own) for own in snps["r_squared"]]), linkage_key)
     for axes in grid[:, 0]:
-        axes.set_xlim(-1, len(locus.snps))
+        axes.set_xlim(-1, len(snps))
     if target.kind == "gene":
-        inside = locus.snps[locus.snps["pos"].between(target.start, target.end)]
+        inside = snps[snps["pos"].between(target.start, target.end)]
         _draw_counts(counts, inside.iloc[inside.filter(_TESTS).min(axis=1).argmin()])
     else:
         counts.axis("off")

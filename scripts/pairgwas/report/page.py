@@ -1,6 +1,7 @@
 """The report: one HTML page that needs no network, and that names no patient and no input file."""
 
 import base64
+import json
 import platform
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -11,35 +12,57 @@ import jinja2
 import pandas as pd
 
 from pairgwas import __version__
+from pairgwas.annotation.outputs import REFFLAT_RECORD
 from pairgwas.base.config import workflow_folder
-from pairgwas.model.likelihood import MODELS
-from pairgwas.report.results import SIGNIFICANT_Q, Results
-from pairgwas.sets.posteriors import CHAIN_COLUMNS, SCORES
-from pairgwas.sets.ranking import TESTS
+from pairgwas.cohort.outputs import FILTERS, PATIENTS
+from pairgwas.evaluation.outputs import AUC, LISTED_GENES
+from pairgwas.forest.outputs import HITS, THRESHOLDS
+from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS, MODELS
+from pairgwas.report import outputs as out
+from pairgwas.retention.outputs import RETENTION_CALIBRATION
+from pairgwas.sets.outputs import (
+    CHAIN_COLUMNS,
+    DOMAINS,
+    GENES,
+    PATHWAYS,
+    SAMPLED_SEGMENTS,
+    SCORES,
+    SEGMENTS,
+    TESTS,
+    TREES,
+)
+from pairgwas.sets.ranking import SIGNIFICANT_Q
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.declare import Table
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "pyranges", "scikit-allel", "matplotlib")
 _GENE_COLUMNS = ["gene", "chrom", "n_snps", "n_supporting", "lead_snp", "p_value"]
 _GENE_COLUMNS += ["q_value", *TESTS, *SCORES]
 _SET_COLUMNS = ["n_snps", "lead_snp", "p_value", "q_value", "loh_multi", "published_multi"]
 _SET_TABLES = {
-    "trees": ["region", "chrom", "start", "end", "genes"],
-    "pathways": ["pathway", "n_genes", "lead_gene"],
-    "domains": ["domain", "genes"],
+    "trees": (TREES, ["region", "chrom", "start", "end", "genes"]),
+    "pathways": (PATHWAYS, ["pathway", "n_genes", "lead_gene"]),
+    "domains": (DOMAINS, ["domain", "genes"]),
 }
 _HIT_COLUMNS = ["node", "chrom", "pos", "layer", "df", "p_value", "p_adjusted", "snps"]
 _TOP_ROWS, _MOST_HITS = 10, 50
 _DOUBTFUL_RHAT, _DOUBTFUL_DISTANCE = 1.05, 0.03
 
 
-def run_record(results: Results, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _record(study: Study, table: Table) -> dict[str, Any]:
+    return study.record(table) if table in study else {}
+
+
+def _run_record(study: Study, settings: Mapping[str, Any]) -> dict[str, Any]:
     """How the results were made."""
     versions = {"pairgwas": __version__, "python": platform.python_version()}
     return {
         "versions": versions | {package: version(package) for package in _PACKAGES},
         "seed": settings["seed"],
-        **results.record("annotation"),
-        "tau": results.record("calibration").get("tau"),
-        "retention_tau": results.record("retention").get("tau"),
+        **_record(study, REFFLAT_RECORD),
+        "tau": _record(study, LOH_CALIBRATION).get("tau"),
+        "retention_tau": _record(study, RETENTION_CALIBRATION).get("tau"),
         "settings": settings,
     }
 
@@ -66,10 +89,10 @@ def _gene_data(genes: pd.DataFrame) -> dict[str, Any]:
     return {"columns": list(shown), "rows": rows.to_numpy().tolist(), "nSignificant": n_significant}
 
 
-def _paired_facts(results: Results) -> dict[str, Any]:
-    genes = results.table("genes")
+def _paired_facts(study: Study) -> dict[str, Any]:
+    genes = study.load(GENES)
     significant = genes[genes["q_value"] < SIGNIFICANT_Q]
-    q_values = results.snps([f"{model}_q" for model in MODELS])
+    q_values = study.load(MODEL_TESTS, [f"{model}_q" for model in MODELS])
     facts = {
         "n_genes": len(genes),
         "significant": significant,
@@ -77,48 +100,58 @@ def _paired_facts(results: Results) -> dict[str, Any]:
         "best": genes.iloc[0],
         "gene_data": _gene_data(genes),
         "snp_hits": (q_values < SIGNIFICANT_Q).sum().to_dict(),
-        "calibration": results.record("calibration"),
-        "retention": results.record("retention"),
+        "calibration": _record(study, LOH_CALIBRATION),
+        "retention": _record(study, RETENTION_CALIBRATION),
         "sets": {},
     }
-    for name, columns in _SET_TABLES.items():
-        if name in results:
-            ranked = results.table(name, [*columns, *_SET_COLUMNS])
+    for name, (table, columns) in _SET_TABLES.items():
+        if table in study:
+            ranked = study.load(table, [*columns, *_SET_COLUMNS])
             n_significant = int((ranked["q_value"] < SIGNIFICANT_Q).sum())
             facts["sets"][name] = (ranked.head(_TOP_ROWS), n_significant, len(ranked))
-    if "segments" in results:
-        segments = results.table("segments", CHAIN_COLUMNS)
+    if SAMPLED_SEGMENTS in study:
+        segments = study.load(SEGMENTS, CHAIN_COLUMNS)
         doubtful = (segments.filter(like="_rhat") > _DOUBTFUL_RHAT).any(axis=1)
         doubtful |= (segments.filter(like="_distance") > _DOUBTFUL_DISTANCE).any(axis=1)
         facts["chains"] = (int(doubtful.sum()), len(segments), _DOUBTFUL_RHAT, _DOUBTFUL_DISTANCE)
-    if "auc" in results:
-        listed = results.table("listed")
-        facts["auc"], facts["listed"] = results.table("auc"), listed["status"].value_counts()
-        facts["unmatched"] = listed["gene"][listed["status"] == "unmatched"].fillna("NA").tolist()
+    if AUC in study:
+        listed = study.load(LISTED_GENES)
+        facts["auc"], facts["listed"] = study.load(AUC), listed["status"].value_counts()
+        facts["unmatched"] = listed["gene"][listed["status"] == "unmatched"].tolist()
     return facts
 
 
-def render_page(
-    results: Results, record: Mapping[str, Any], figures: Mapping[str, Path], locus_folder: Path
-) -> str:
+def _render_page(study: Study, record: Mapping[str, Any]) -> str:
     resources = workflow_folder() / "resources"
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["cell"] = _cell
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    steps = results.table("steps")
-    hits = results.table("hits") if "hits" in results else None
+    steps = study.load(FILTERS)
+    hits = study.load(HITS) if HITS in study else None
+    shared = [own for own in (out.PCA, out.PAIR_CHECKS, *out.RESULT_FIGURES) if own in study]
+    pictures = [study.paths(figure)[0] for figure in shared]
+    locus_folder = (study.folder / out.LOCUS_FIGURES.pattern).parent
+    locus_names = study.paths(out.LOCUS_FIGURES)[0].read_text().split()
+    locus_pictures = [_embedded(locus_folder / f"{name}.png") for name in locus_names]
     return environment.get_template("report/page.html").render(
         record=record,
         settings=record["settings"],
         steps=steps,
         kept=steps.groupby("unit")["remaining"].last().to_dict(),
-        paired=_paired_facts(results) if "genes" in results else None,
+        paired=_paired_facts(study) if GENES in study else None,
         hits=hits,
         shown_hits=None if hits is None else hits[_HIT_COLUMNS].head(_MOST_HITS),
-        thresholds=None if hits is None else results.table("thresholds"),
-        figures={name: _embedded(path) for name, path in figures.items()},
-        loci=[(own.target, _embedded(locus_folder / own.figure_name)) for own in results.loci()],
+        thresholds=None if hits is None else study.load(THRESHOLDS),
+        has_pca=study.load(PATIENTS, ["PC1"])["PC1"].notna().any(),
+        figures={path.stem: _embedded(path) for path in pictures},
+        loci=list(zip(study.load(out.LOCI).itertuples(), locus_pictures, strict=True)),
         level=SIGNIFICANT_Q,
     )
+
+
+def write_report(study: Study, settings: Mapping[str, Any]) -> Parts:
+    record = _run_record(study, settings)
+    yield out.REPORT, _render_page(study, record).encode()
+    yield out.RUN_RECORD, (json.dumps(record, indent=1) + "\n").encode()

@@ -10,7 +10,11 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pairgwas.cohort.outputs import PATIENTS
+from pairgwas.report.outputs import EACH_PATIENT, PAIR_CHECKS, PCA
 from pairgwas.report.style import BLUE, PALETTE, VERMILION, panels, say_nothing_to_show
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 LEAST_PER_BIN = 5
 _CHECKS = {
@@ -113,3 +117,11 @@ def draw_each_patient(patients: pd.DataFrame) -> Figure:
     _scatter(right, people, "lost_heterozygous", "turned_heterozygous", "check")
     figure.suptitle("Private: each point is one person", color=VERMILION)
     return figure
+
+
+def draw_patients(study: Study, limits: Mapping[str, float]) -> Parts:
+    patients = study.load(PATIENTS)
+    yield PCA, draw_pca(patients)
+    yield EACH_PATIENT, draw_each_patient(patients)
+    if patients["tumor"].notna().any():
+        yield PAIR_CHECKS, draw_pair_checks(patients, limits)

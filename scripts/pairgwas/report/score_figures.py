@@ -5,19 +5,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from pairgwas.evaluation.matching import length_bins
-from pairgwas.model.likelihood import MODELS
+from pairgwas.evaluation.outputs import AUC, IMPACT, ROC
+from pairgwas.model.outputs import MODELS
 from pairgwas.report import style
-from pairgwas.report.results import Results
 from pairgwas.report.style import SCORE_COLORS, minus_log, panels, visible
-from pairgwas.sets.posteriors import CHAIN_COLUMNS, SCORES
+from pairgwas.sets.outputs import CHAIN_COLUMNS, GENES, SCORES, SEGMENTS
+from pairgwas.study.study import Study
 
 _LINE_STYLES = {"length": "--", "n_snps": ":"}
 
 
-def draw_length(results: Results) -> Figure:
+def draw_length(study: Study) -> Figure:
     figure, row = panels(2.9, 1, 1 + len(SCORES), sharex=True)
     for axes, score in zip(row, ("p_value", *SCORES), strict=True):
-        genes = results.table("genes", ["length", score]).dropna()
+        genes = study.load(GENES, ["length", score]).dropna()
         if genes.empty:
             style.say_nothing_to_show(axes, "No gene has a segment")
             continue
@@ -36,9 +37,9 @@ def draw_length(results: Results) -> Figure:
     return figure
 
 
-def draw_roc(results: Results) -> Figure:
+def draw_roc(study: Study) -> Figure:
     figure, (left, right) = panels(4.4, 1, 2)
-    areas, curves = results.table("auc"), results.table("roc")
+    areas, curves = study.load(AUC), study.load(ROC)
     if curves.empty:
         for axes in (left, right):
             style.say_nothing_to_show(axes, "The scored genes are all listed, or none is")
@@ -62,8 +63,8 @@ def draw_roc(results: Results) -> Figure:
     return figure
 
 
-def draw_impact(results: Results) -> Figure:
-    counts = results.table("impact")
+def draw_impact(study: Study) -> Figure:
+    counts = study.load(IMPACT)
     figure, row = panels(4.4, 1, counts["tool"].nunique())
     rankings = list(dict.fromkeys(counts["ranking"]))
     width = 0.85 / len(rankings)
@@ -85,8 +86,8 @@ def draw_impact(results: Results) -> Figure:
     return figure
 
 
-def draw_chains(results: Results) -> Figure:
-    segments = results.table("segments", CHAIN_COLUMNS)
+def draw_chains(study: Study) -> Figure:
+    segments = study.load(SEGMENTS, CHAIN_COLUMNS)
     figure, row = panels(3, 1, 3)
     labels = {
         "rhat": "Split R-hat of the worst SNP",

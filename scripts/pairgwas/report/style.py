@@ -1,13 +1,10 @@
 """How all figures look. The colors are Okabe and Ito's, which the color-blind can tell apart."""
 
-from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-
-from pairgwas.base.files import atomically
 
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, GRAY, DARK = "#56B4E9", "#CC79A7", "#999999", "#333333"
@@ -63,12 +60,3 @@ def visible(x: np.ndarray, y: np.ndarray, columns: int = 1500, rows: int = 200) 
 def say_nothing_to_show(axes: Any, reason: str) -> None:
     axes.text(0.5, 0.5, reason, ha="center", va="center", color=DARK, transform=axes.transAxes)
     axes.set(xticks=[], yticks=[])
-
-
-def save_figure(figure: Figure, png: str | Path) -> None:
-    """Write the PNG, and a PDF beside it."""
-    with atomically(png) as scratch:
-        figure.savefig(scratch, format="png", dpi=130)
-    figure.set_layout_engine("none")  # the layout is settled, and working it out again is slow
-    with atomically(Path(png).with_suffix(".pdf")) as scratch:
-        figure.savefig(scratch, format="pdf", dpi=250, metadata={"CreationDate": None})

@@ -3,21 +3,29 @@
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.errors import InputError
 from pairgwas.base.genome import AUTOSOME_LENGTHS
-from pairgwas.base.tables import gzipped
-from pairgwas.base.threads import thread_count
-from pairgwas.cohort.blocks import snp_blocks
-from pairgwas.inputs.genetic_map import GeneticMap
-from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.base.threads import in_threads, thread_count
+from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.genotypes.vcf import convert_vcf
+from pairgwas.retention.outputs import PHASED
 from pairgwas.store.assemble import assemble
+from pairgwas.store.blocks import snp_blocks
+from pairgwas.store.packing import pack
 from pairgwas.store.reader import Store
 from pairgwas.store.vcf_text import vcf_header, vcf_records
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.tsv import gzipped
 
 # A chromosome with fewer SNPs is left unphased: Beagle needs a stretch to work on.
 _LEAST_SNPS = 50
@@ -64,20 +72,34 @@ class Phaser:
                 f"Beagle could not phase chromosome {chrom}. Its own message is in this job's log."
             )
 
-    def phase(self, folder: Path, snps: pd.DataFrame) -> str:
-        """Write a store of the phased normals, with a row for each of `snps`, to folder/chrN."""
-        chrom = int(snps["chrom"].iloc[0])
-        if len(snps) < _LEAST_SNPS:
-            return f"chromosome {chrom} has too few SNPs to phase"
-        with tempfile.TemporaryDirectory(dir=folder) as name:
-            scratch, length = Path(name), AUTOSOME_LENGTHS[self.build][chrom - 1]
-            _write_normals(scratch / "normals.vcf.gz", self.store, snps, self.patients, length)
-            cm = self.genetic_map.centimorgans(chrom, snps["pos"].to_numpy())
-            points = snps.assign(name=".", cm=cm - cm[0])[["chrom", "name", "cm", "pos"]]
-            points.to_csv(scratch / "map.txt", sep=" ", header=False, index=False)
-            self._run_beagle(chrom, scratch)
-            piece = convert_vcf(str(scratch / "phased.vcf.gz"), None, 0, scratch / "piece")
-            assemble([piece], folder / f"chr{chrom}")
-        if Store(folder / f"chr{chrom}").n_sites[chrom] != len(snps):
-            raise InputError(f"Beagle dropped SNPs of chromosome {chrom}; pairgwas needs Beagle 5")
-        return f"phased chromosome {chrom}"
+    def phase(self, folder: Path, snps: pd.DataFrame) -> pd.DataFrame:
+        """One chromosome's rows of outputs.PHASED."""
+        chrom, n = int(snps["chrom"].iloc[0]), len(self.patients)
+        phase = np.zeros((len(snps), n), np.uint8)
+        if len(snps) >= _LEAST_SNPS:
+            with tempfile.TemporaryDirectory(dir=folder) as name:
+                scratch, length = Path(name), AUTOSOME_LENGTHS[self.build][chrom - 1]
+                _write_normals(scratch / "normals.vcf.gz", self.store, snps, self.patients, length)
+                cm = self.genetic_map.centimorgans(chrom, snps["pos"].to_numpy())
+                points = snps.assign(name=".", cm=cm - cm[0])[["chrom", "name", "cm", "pos"]]
+                points.to_csv(scratch / "map.txt", sep=" ", header=False, index=False)
+                self._run_beagle(chrom, scratch)
+                piece = convert_vcf(str(scratch / "phased.vcf.gz"), None, 0, scratch / "piece")
+                assemble([piece], scratch / "store")
+                phased = Store(scratch / "store")
+                if not phased.sites(chrom).index.equals(snps.index):
+                    raise InputError(f"Beagle dropped SNPs of chromosome {chrom}; use Beagle 5")
+                normals = phased.columns(self.patients["normal"])
+                phase = phased.phase(chrom, np.arange(len(snps)), normals)
+        return snps[["chrom"]].assign(phase=[row.tobytes() for row in pack(phase)])
+
+
+def phase_normals(
+    study: Study, maps: Sequence[str], build: str, seed: int, memory_mb: int
+) -> Parts:
+    """This shard's chromosomes."""
+    genetic_map = GeneticMap(maps, build)
+    phaser = Phaser(study.store, study.load(COHORT), genetic_map, build, seed, memory_mb)
+    own = (study.load(SNPS, ["chrom", "pos", "row"], c) for c in study.own_chromosomes(SNPS))
+    for phased in in_threads(partial(phaser.phase, study.place_of(PHASED).parent), own):
+        yield PHASED, phased

@@ -9,11 +9,12 @@ import pandas as pd
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
 from pairgwas.retention import hmm
+from pairgwas.retention.outputs import SUM_COLUMNS
 from pairgwas.store.packing import FIRST_HAS_B, MISSING, UNPHASED
+from pairgwas.store.sites import site_keys
 
 # Sums are kept as whole numbers of this unit, so that the order of adding cannot change them.
 UNIT = 2.0**-30
-SUM_COLUMNS = ["d", "d_squared", "informative", "phased", "lost"]
 
 # One byte describes a patient at a SNP: the tumor's call, the phase, and two flags.
 _PHASE_SHIFT, _NEW_SET, _IS_HETEROZYGOUS = 2, 16, 32
@@ -104,7 +105,7 @@ def scan_patients(codes: Iterable[np.ndarray], chrom: np.ndarray, pos: np.ndarra
 
     d is P(the store's second allele was kept) - P(its first was).
     """
-    places = chrom.astype(np.int64) << 40 | pos.astype(np.int64)
+    places = site_keys(chrom, pos)
 
     def fit(row: np.ndarray) -> tuple[np.ndarray, ...]:
         snps = np.flatnonzero(row != 0)

@@ -1,43 +1,38 @@
 """One kind of sets with their segments and members, kept and worked on a chromosome at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from pairgwas.base import tables
-from pairgwas.base.files import atomically
-
-_TABLES = ("sets", "segments", "members")
+from pairgwas.sets.outputs import layout_tables
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.declare import Table
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The tables of sets.segments for one chromosome, with the members thinned by sets.thinning.
-
-    Sets, segments and SNPs are numbered from 0 within the chromosome.
-    """
+    """The tables of outputs.layout_tables. Sets and segments are indexed by their numbers."""
 
     sets: pd.DataFrame
     segments: pd.DataFrame
     members: pd.DataFrame
 
-
-def save_layouts(folder: str, layouts: Iterable[tuple[int, Layout]]) -> int:
-    """Keep the layouts of the chromosomes on which a set has a SNP, and count them."""
-    with atomically(folder) as scratch:
-        scratch.mkdir()
-        for chrom, layout in layouts:
-            for name in _TABLES if len(layout.members) else ():
-                tables.save(scratch / f"chr{chrom}" / f"{name}.parquet", getattr(layout, name))
-        return len(list(scratch.iterdir()))
+    def parts(self, kind: str, chrom: int) -> Parts:
+        tables = layout_tables(kind)
+        yield tables.sets, self.sets.rename_axis("set")
+        yield tables.segments, self.segments.rename_axis("segment")
+        yield tables.members, self.members.assign(chrom=chrom)
 
 
 def load_layouts(
-    folder: str, snp_tables: Sequence[str], columns: Sequence[str]
+    study: Study, kind: str, snp_tables: Sequence[Table], columns: Sequence[str]
 ) -> Iterator[tuple[int, Layout, pd.DataFrame]]:
-    """Each chromosome with its layout and its SNPs, which are indexed by number in the study."""
-    for chrom, snps in tables.by_chromosome(snp_tables, columns):
-        if (own := Path(folder, f"chr{chrom}")).exists():
-            yield chrom, Layout(*(tables.load(own / f"{name}.parquet") for name in _TABLES)), snps
+    """Each chromosome on which a set has a SNP, with its layout and all its SNPs."""
+    for chrom, snps in study.snps_by_chromosome(snp_tables, columns):
+        sets, segments, members = (study.load(own, chrom=chrom) for own in layout_tables(kind))
+        if len(members):
+            sets = sets.set_index("set").rename_axis(None)
+            segments = segments.set_index("segment").rename_axis(None)
+            yield chrom, Layout(sets, segments, members.drop(columns="chrom")), snps

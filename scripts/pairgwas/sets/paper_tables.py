@@ -24,10 +24,10 @@ def _summary(quantities: dict[str, pd.Series]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def paper_tables(genes: pd.DataFrame, segments: pd.DataFrame) -> list[pd.DataFrame]:
+def paper_tables(genes: pd.DataFrame, segment_sizes: pd.Series) -> list[pd.DataFrame]:
     return [
         _summary({"snps_per_gene": genes["n_snps"], "gene_length": genes["length"]}),
-        _summary({"snps_per_segment": segments["n_snps"]}),
+        _summary({"snps_per_segment": segment_sizes}),
         *(
             best_by(genes, score)[["gene", "chrom", score, "q_value"]].head(_TOP)
             for score in ("published_single", "published_multi")

@@ -5,22 +5,20 @@ import pandas as pd
 from scipy.special import expit
 
 from pairgwas.model import exact
-from pairgwas.model.likelihood import MODELS
+from pairgwas.model.outputs import MODELS
 from pairgwas.model.priors import Priors
 from pairgwas.sets.layout import Layout
+from pairgwas.sets.outputs import CHAIN_COLUMNS, MULTI_COLUMNS
+from pairgwas.tables.parquet import beside, joined
 
-SCORES = [f"{model}_{kind}" for model in MODELS for kind in ("single", "multi")]
-EVIDENCE = [f"{model}_log_bf" for model in MODELS]
-CHAIN_COLUMNS = [f"{model}_{name}" for model in MODELS for name in ("rhat", "ess", "distance")]
+LOG_BF = [f"{model}_log_bf" for model in MODELS]
 
 
 def _modelled(members: pd.DataFrame, model: str) -> pd.DataFrame:
     return members[members["unlinked"] if model == "loh" else members["segment"] >= 0]
 
 
-def exact_posteriors(
-    layout: Layout, evidence: pd.DataFrame, priors: Priors
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def exact_posteriors(layout: Layout, evidence: pd.DataFrame, priors: Priors) -> Layout:
     """The segments with SCORES and their log odds, and the members with P(H) in their segment.
 
     `evidence` has each model's log_bf for every SNP. `*_single` is the mean P(H) of the segment's
@@ -30,7 +28,7 @@ def exact_posteriors(
     for model in MODELS:
         own = _modelled(members, model)
         segment = own["segment"].to_numpy()
-        log_bf = evidence[f"{model}_log_bf"].to_numpy()[own["snp"]]
+        log_bf = evidence[f"{model}_log_bf"].loc[own["site"]].to_numpy()
         single = exact.single_log_odds(log_bf, priors)
         yes, no = (np.bincount(segment, expit(sign * single), len(segments)) for sign in (1, -1))
         multi = exact.set_log_odds(log_bf, segment, len(segments), priors)
@@ -39,21 +37,20 @@ def exact_posteriors(
         segments[f"{model}_multi_log_odds"] = multi
         in_segment = exact.multi_posterior(log_bf, expit(multi)[segment], priors)
         members[f"{model}_posterior_multi"] = pd.Series(in_segment, own.index)
-    return segments.assign(**dict.fromkeys(CHAIN_COLUMNS, np.nan)), members
+    return Layout(layout.sets, segments.assign(**dict.fromkeys(CHAIN_COLUMNS, np.nan)), members)
 
 
-def with_chains(
-    segments: pd.DataFrame, members: pd.DataFrame, by_segment: pd.DataFrame, by_member: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def with_chains(layout: Layout, by_segment: pd.DataFrame, by_member: pd.DataFrame) -> Layout:
     """Replace exact posteriors by the chains'; `distance` is how far P(G) moved."""
-    segments, by_segment = segments.copy(), by_segment.set_index("segment")
-    members = members.drop(columns=[f"{model}_posterior_multi" for model in MODELS])
-    members = members.merge(by_member, how="left", on=["segment", "snp"])
+    sampled = by_segment.drop(columns="chrom").set_index("segment").sort_index()
+    unsampled = layout.segments.drop(columns=sampled.columns).rename_axis("segment")
+    segments = beside(unsampled, sampled).rename_axis(None)
+    in_segment, members = layout.members["segment"] >= 0, layout.members.drop(columns=MULTI_COLUMNS)
+    chains = joined(["segment", "site"], members[in_segment], by_member.drop(columns="chrom"))
     for model in MODELS:
-        sampled = by_segment[f"{model}_multi"]
-        segments[f"{model}_distance"] = (sampled - segments[f"{model}_multi"]).abs()
-        for column in ("multi", "rhat", "ess"):
-            segments[f"{model}_{column}"] = by_segment[f"{model}_{column}"]
-        singles = _modelled(members, model).groupby("segment")[f"{model}_posterior_single"]
+        multi = f"{model}_multi"
+        segments[f"{model}_distance"] = (segments[multi] - layout.segments[multi]).abs()
+        singles = _modelled(chains, model).groupby("segment")[f"{model}_posterior_single"]
         segments[f"{model}_single"] = singles.mean()
-    return segments, members
+    members = pd.concat([chains, members[~in_segment]])
+    return Layout(layout.sets, segments, members.sort_values(["set", "site"], ignore_index=True))

@@ -1,17 +1,40 @@
 """Rank sets of SNPs: genes, pathways, domains and trees."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.tables import as_printed
+from pairgwas.cohort.outputs import SNPS
 from pairgwas.model.multiple_testing import benjamini_hochberg, simes
-from pairgwas.sets.posteriors import SCORES
+from pairgwas.sets.layout import Layout
+from pairgwas.sets.outputs import LOG_ODDS, SCORES, TESTS
+from pairgwas.study.study import Study
+from pairgwas.tables.declare import Table
+from pairgwas.tables.parquet import rows_of
+from pairgwas.tables.tsv import as_printed
 
-TESTS = ("loh_p", "retention_p")
+SIGNIFICANT_Q = 0.05
 SUPPORTING_P = 0.01
-_POSTERIOR_COLUMNS = SCORES + [f"{score}_log_odds" for score in SCORES]
+
+
+@dataclass(frozen=True)
+class Tests:
+    """Those of outputs.TESTS that a study has."""
+
+    names: list[str]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [SNPS, *(TESTS[name] for name in self.names)]
+
+    def best_p(self, snps: pd.DataFrame) -> pd.Series:
+        return snps[self.names].min(axis=1)
+
+
+def tests_of(study: Study) -> Tests:
+    return Tests([name for name, table in TESTS.items() if table in study])
 
 
 def _printed(table: pd.DataFrame) -> pd.DataFrame:
@@ -20,10 +43,12 @@ def _printed(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{name: as_printed(column.to_numpy()) for name, column in floats.items()})
 
 
-def combine_tests(sets: pd.DataFrame, members: pd.DataFrame, snps: pd.DataFrame) -> pd.DataFrame:
-    """The sets that hold a SNP, with `p_value`: Simes over the SNPs of each test in `snps`."""
-    owner, snp = members["set"].to_numpy(), members["snp"].to_numpy()
-    p_values = {test: snps[test].to_numpy()[snp] for test in TESTS if test in snps}
+def combine_tests(
+    sets: pd.DataFrame, members: pd.DataFrame, snps: pd.DataFrame, tests: Tests
+) -> pd.DataFrame:
+    """The sets that hold a SNP, with `p_value`: Simes over the SNPs of each test."""
+    owner, snp = rows_of(sets.index, members["set"]), rows_of(snps.index, members["site"])
+    p_values = {test: snps[test].to_numpy()[snp] for test in tests.names}
     best = np.fmin.reduce(list(p_values.values()))
     by_p = np.lexsort((best, owner))
     occupied, first = np.unique(owner[by_p], return_index=True)
@@ -38,21 +63,22 @@ def combine_tests(sets: pd.DataFrame, members: pd.DataFrame, snps: pd.DataFrame)
     return _printed(tested)
 
 
-def score_sets(
-    sets: pd.DataFrame, members: pd.DataFrame, segments: pd.DataFrame, snps: pd.DataFrame
-) -> pd.DataFrame:
-    """As combine_tests, with each posterior's maximum over the set's segments."""
-    scored = combine_tests(sets, members, snps)
-    n_segments = np.bincount(segments["set"], minlength=len(sets))[scored.index]
-    scored.insert(scored.columns.get_loc("lead_snp"), "n_segments", n_segments)
-    return scored.join(_printed(segments.groupby("set")[_POSTERIOR_COLUMNS].max()))
+def with_posteriors(tested: pd.DataFrame, segments: pd.DataFrame) -> pd.DataFrame:
+    """Add each posterior's maximum over a set's rows of `segments`, which each count n_segments."""
+    by_set = segments.groupby("set")
+    n_segments = by_set["n_segments"].sum().reindex(tested.index, fill_value=0)
+    return tested.assign(n_segments=n_segments).join(_printed(by_set[SCORES + LOG_ODDS].max()))
+
+
+def score_sets(layout: Layout, snps: pd.DataFrame, tests: Tests) -> pd.DataFrame:
+    tested = combine_tests(layout.sets, layout.members, snps, tests)
+    return with_posteriors(tested, layout.segments.assign(n_segments=1))
 
 
 def rank(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """All the tested sets of a study, best first, with their q-values."""
     sets = pd.concat(parts, ignore_index=True)
-    q_value = as_printed(benjamini_hochberg(sets["p_value"].to_numpy()))
-    sets.insert(sets.columns.get_loc("p_value") + 1, "q_value", q_value)
+    sets["q_value"] = as_printed(benjamini_hochberg(sets["p_value"].to_numpy()))
     return sets.iloc[np.lexsort((-sets["n_supporting"], sets["p_value"]))]
 
 

@@ -3,25 +3,32 @@
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.fast_math import stream_key
-from pairgwas.model.likelihood import MODELS
+from pairgwas.base.random_streams import stream_key
+from pairgwas.base.shards import consecutive_share
+from pairgwas.cohort.outputs import COUNT_COLUMNS, SNPS
 from pairgwas.model.mcmc import Chains, sample_sets
-from pairgwas.model.priors import StudyPriors
+from pairgwas.model.outputs import FITS, MODELS
+from pairgwas.model.priors import PUBLISHED_FIT_COLUMNS, Priors, StudyPriors
+from pairgwas.model.snp_table import study_priors
+from pairgwas.sets.layout import load_layouts
+from pairgwas.sets.outputs import SAMPLED_MEMBERS, SAMPLED_SEGMENTS
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 
-def sample_segments(
+def _sample(
     members: pd.DataFrame, snps: pd.DataFrame, study: StudyPriors, chains: Chains, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The members with their posteriors, and one row per segment with P(G) and its diagnostics.
 
-    `snps` has chrom, pos and what StudyPriors.problem needs. Random streams
-    are named after the SNPs' places, so the same SNPs get the same numbers in any shard.
+    Random streams are named after the SNPs' places, so the same SNPs get the same numbers in any
+    shard.
     """
     members = members.reset_index(drop=True)
-    own = snps.iloc[members["snp"]]
+    own = snps.loc[members["site"]]
     numbers, first, sizes = np.unique(members["segment"], return_index=True, return_counts=True)
     places = list(zip(own["chrom"].tolist(), own["pos"].tolist(), strict=True))
-    by_member, by_segment = [members[["segment", "snp"]]], [pd.DataFrame({"segment": numbers})]
+    by_member, by_segment = [members[["segment", "site"]]], [pd.DataFrame({"segment": numbers})]
     for model in MODELS:
         snp_keys = np.array([stream_key(seed, model, *place) for place in places], np.uint64)
         set_keys = np.array(
@@ -37,3 +44,17 @@ def sample_segments(
         sets = sampled.sets.rename(columns={"posterior": "multi"})
         by_segment.append(sets.add_prefix(f"{model}_"))
     return pd.concat(by_member, axis=1), pd.concat(by_segment, axis=1)
+
+
+def sample_segments(
+    study: Study, priors: Priors, published_risk: str, chains: Chains, seed: int
+) -> Parts:
+    """This shard's share of each chromosome's segments."""
+    own_priors = study_priors(study, priors, published_risk)
+    columns = ["chrom", "pos", *COUNT_COLUMNS, *PUBLISHED_FIT_COLUMNS]
+    for chrom, layout, snps in load_layouts(study, "genes", [SNPS, FITS], columns):
+        own = consecutive_share(layout.segments["n_snps"].to_numpy(), study.shard, study.n_shards)
+        members = layout.members[layout.members["segment"].between(own.start, own.stop - 1)]
+        by_member, by_segment = _sample(members, snps, own_priors, chains, seed)
+        yield SAMPLED_MEMBERS, by_member.assign(chrom=chrom)
+        yield SAMPLED_SEGMENTS, by_segment.assign(chrom=chrom)

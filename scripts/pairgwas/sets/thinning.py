@@ -5,7 +5,7 @@ import pandas as pd
 
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
-from pairgwas.cohort.blocks import block_calls
+from pairgwas.store.blocks import block_calls
 from pairgwas.store.packing import MISSING, rows_per_block
 from pairgwas.store.reader import Store
 
@@ -44,7 +44,7 @@ def thin_segments(
     """
     in_segment = members["segment"].to_numpy() >= 0
     shared = members[in_segment & members["segment"].duplicated(keep=False)]
-    listed = snps[["chrom", "row", "maf"]].take(shared["snp"]).set_axis(shared.index)
+    listed = snps[["chrom", "row", "maf"]].loc[shared["site"]].set_axis(shared.index)
     listed = listed.assign(segment=shared["segment"], rarity=-listed["maf"])
     listed = listed.sort_values(["segment", "rarity", "row"])
     segment_start = np.searchsorted(listed["segment"], listed["segment"])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from pairgwas.base.fast_math import random_uniform
 from pairgwas.base.jit import inlined, kernel
+from pairgwas.base.random_streams import random_uniform
 from pairgwas.store.packing import MISSING
 
 _FALSE_HETEROZYGOTES = 0.08  # of the homozygotes, at a probe that also binds elsewhere

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.files import write_text
-from pairgwas.base.tables import write_tsv
+from pairgwas.tables.tsv import write_tsv
 
 _MEDIAN_LENGTH, _MEAN_GAP = 22_000, 45_000
 _DOMAIN_LENGTH = 600_000

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.fast_math import random_uniform
 from pairgwas.base.jit import kernel
+from pairgwas.base.random_streams import random_uniform
 from pairgwas.base.threads import spans
 from pairgwas.store.packing import rows_per_block
 

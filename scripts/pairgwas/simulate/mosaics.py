@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.errors import InputError
-from pairgwas.base.fast_math import random_uniform
 from pairgwas.base.jit import kernel
-from pairgwas.inputs.genetic_map import GeneticMap
-from pairgwas.inputs.vcf import convert_vcf
+from pairgwas.base.random_streams import random_uniform
+from pairgwas.genotypes.vcf import convert_vcf
 from pairgwas.store.assemble import assemble
 from pairgwas.store.packing import FIRST_HAS_B, MISSING, UNPHASED
 from pairgwas.store.reader import Store
@@ -51,6 +51,7 @@ def read_reference(path: str, genetic_map: GeneticMap) -> Reference:
     if not (calls[complete] == 1).any():
         raise InputError(f"{path}: a reference panel must be phased, with no missing calls")
     first = np.where(calls == 1, phase == FIRST_HAS_B, calls // 2).astype(np.uint8)
+    sites = sites.reset_index()
     sites = sites[["snp", "pos"]].assign(ref=sites["allele_a"], alt=sites["allele_b"])
     sites = sites.assign(chrom=chrom, cm=genetic_map.centimorgans(chrom, sites["pos"].to_numpy()))
     return Reference(sites, np.hstack([first, calls - first])).take(np.flatnonzero(complete))

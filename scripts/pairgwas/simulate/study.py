@@ -9,11 +9,11 @@ import pandas as pd
 import yaml
 
 from pairgwas.base.files import write_json, write_text
-from pairgwas.base.tables import write_tsv
 from pairgwas.simulate.cohort import Cohort, CohortSettings
 from pairgwas.simulate.genes import write_mutations, write_refflat, write_sets
 from pairgwas.simulate.tcga import TcgaWriter
 from pairgwas.simulate.writers import PlinkWriter, VcfWriter, phased_codes
+from pairgwas.tables.tsv import write_tsv
 
 _TABLES = {"pairs": "pairs.tsv", "ancestry": {"labels": "labels.tsv"}}
 FORMATS: dict[str, dict[str, object]] = {

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.files import write_text
-from pairgwas.base.tables import write_tsv
 from pairgwas.store.packing import MISSING
+from pairgwas.tables.tsv import write_tsv
 
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 _FIRST_PROBE = 10_000_000 - 1

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.files import write_text
-from pairgwas.base.tables import gzipped
-from pairgwas.inputs.plink import BED_MAGIC
+from pairgwas.genotypes.plink import BED_MAGIC
 from pairgwas.store.packing import pack
 from pairgwas.store.vcf_text import PHASED, vcf_header, vcf_records
+from pairgwas.tables.tsv import gzipped
 
 # With ALT as PLINK's A1, from copies of ALT or a missing call.
 _BED_CODES = np.array([3, 2, 0, 1], np.uint8)

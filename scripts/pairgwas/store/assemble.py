@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pairgwas.base import tables
 from pairgwas.base.errors import InputError, name_some
 from pairgwas.base.files import atomically, write_json
 from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, X
@@ -21,10 +20,12 @@ from pairgwas.store.matching import (
     group_by_samples,
     list_records,
 )
+from pairgwas.store.outputs import PHASE_SETS, STORED_SITES, UNSTORED
 from pairgwas.store.pieces import Piece
 from pairgwas.store.planes import PLANES
 from pairgwas.store.reader import FORMAT_VERSION, chromosome_file
 from pairgwas.store.sites import BASES, FLAW_WORDS, Flaw, place_names, site_keys
+from pairgwas.tables import parquet
 
 
 def _described(group: Group, chrom: int, listing: Listing) -> pd.DataFrame:
@@ -70,15 +71,14 @@ def _write_chromosome(
 ) -> None:
     pieces = [piece for group in groups for piece in group]
     sites = sites.assign(site=site_keys(chrom, sites["pos"])).drop(columns="flaw")
-    tables.save(chromosome_file(folder, chrom, "sites.parquet"), sites)
+    parquet.save(STORED_SITES, chromosome_file(folder, chrom, "sites.parquet"), [sites])
     for plane in PLANES:
         if any(piece.file(plane).exists() for piece in pieces):
             with open(chromosome_file(folder, chrom, f"{plane.name}.bin"), "wb") as file:
                 file.writelines(joined_plane(plane, groups, chrom, agreed))
     if any(piece.phase_sets_file.exists() for piece in pieces):
-        none = pd.DataFrame(columns=["row", "sample", "set"], dtype=np.int32)
-        sets = chain([none], joined_phase_sets(groups, chrom, agreed))
-        tables.save(chromosome_file(folder, chrom, "phase_sets.parquet"), sets)
+        sets = chain([parquet.empty(PHASE_SETS)], joined_phase_sets(groups, chrom, agreed))
+        parquet.save(PHASE_SETS, chromosome_file(folder, chrom, "phase_sets.parquet"), sets)
 
 
 def _passed_over(group: Group, chrom: int) -> pd.DataFrame:
@@ -114,9 +114,9 @@ def assemble(pieces: Sequence[Piece], destination: str | Path) -> None:
 
     with atomically(destination) as folder:
         folder.mkdir()
-        tables.save(folder / "excluded.parquet", store_each_chromosome(folder))
+        parquet.save(UNSTORED, folder / "excluded.parquet", store_each_chromosome(folder))
         if not n_sites.keys() - {X}:
-            reasons = tables.load(folder / "excluded.parquet")["reason"].value_counts()
+            reasons = parquet.load(UNSTORED, folder / "excluded.parquet")["reason"].value_counts()
             counts = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
             raise InputError(
                 f"{name_some(piece.source for piece in pieces)}: no site is an autosomal SNV with"

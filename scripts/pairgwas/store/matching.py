@@ -73,7 +73,7 @@ def list_records(group: Group, chrom: int) -> Listing:
 
 
 def _different_sites(
-    one: Piece, other: Piece, chrom: int, both: Sequence[np.ndarray]
+    one: Piece, other: Piece, chrom: int, both: tuple[np.ndarray, np.ndarray]
 ) -> InputError:
     example = f"(first at {chrom}:{np.setxor1d(*both)[0]})"
     fewer, more = (one, other) if len(both[0]) <= len(both[1]) else (other, one)

@@ -28,7 +28,7 @@ class Plane:
         """A view of rows of bytes: as they are if packed, and else (sites, samples, 2)."""
         if self.per_allele is None:
             return rows
-        numbers = rows.view(self.per_allele)
+        numbers: np.ndarray = rows.view(self.per_allele)
         return numbers.reshape(len(rows), numbers.shape[1] // 2, 2)
 
     def read(self, path: Path, n_samples: int, rows: np.ndarray) -> np.ndarray:

@@ -16,13 +16,14 @@ import pandas as pd
 import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
-from pairgwas.base import tables
 from pairgwas.base.errors import InputError
 from pairgwas.base.files import read_json
 from pairgwas.base.genome import AUTOSOMES
 from pairgwas.store.masking import Verdict
+from pairgwas.store.outputs import STORED_SITES, UNSTORED
 from pairgwas.store.packing import unpack
 from pairgwas.store.planes import CALLS, PHASE, PLANES, Plane
+from pairgwas.tables import parquet
 
 FORMAT_VERSION = 2
 
@@ -73,10 +74,10 @@ class Store:
             ) from None
 
     def sites(self, chrom: int) -> pd.DataFrame:
-        return tables.load(self._file(chrom, "sites.parquet"))
+        return parquet.load(STORED_SITES, self._file(chrom, "sites.parquet"))
 
     def excluded(self) -> pd.DataFrame:
-        return tables.load(self.folder / "excluded.parquet")
+        return parquet.load(UNSTORED, self.folder / "excluded.parquet")
 
     def read(self, plane: Plane, chrom: int, rows: np.ndarray) -> np.ndarray:
         """Rows of a plane for all samples, as Plane.shaped gives them."""

@@ -50,6 +50,14 @@ def site_keys(chrom: int | np.ndarray | pd.Series, pos: np.ndarray | pd.Series) 
     return np.asarray(chrom, np.int64) << _POSITION_BITS | np.asarray(pos, np.int64)
 
 
+def chromosome_of(sites: pd.Index | pd.Series) -> np.ndarray:
+    return sites.to_numpy() >> _POSITION_BITS
+
+
+def position_of(sites: pd.Index | pd.Series) -> np.ndarray:
+    return sites.to_numpy() & (1 << _POSITION_BITS) - 1
+
+
 def _text(values: Texts) -> pa.Array:
     return values if isinstance(values, pa.Array) else pa.array(values, pa.string())
 

@@ -1,0 +1,72 @@
+# What every stage's rule has in common is added here: its log, timings and conda environment, and
+# its place in the plan, which decides what is out of date. See pairgwas/runs/plan.py.
+
+import re
+from types import SimpleNamespace
+
+from snakemake.io import is_flagged
+from snakemake.settings.types import RerunTrigger
+
+from pairgwas.base.code_hash import code_hash
+from pairgwas.base.files import write_text
+from pairgwas.runs.plan import PLAN, TIMINGS, Plan, receipt_of
+from pairgwas.tables.declare import DECLARED, WORK, Gallery
+
+THE_PLAN = Plan(RESULTS)
+# A job that is out of date takes this file as it is, newer than any output. Any other ignores its age.
+JUST_NOW = f".snakemake/pairgwas/{config['name']}"
+if workflow.is_main_process:
+    write_text(JUST_NOW, str(STARTED))
+IS_HOST = workflow.modifier.is_main_snakefile()
+
+
+def as_new_as(is_current):
+    if IS_HOST:
+        # The plan follows each script's code. Snakemake would go by its time, comments and all.
+        workflow.dag_settings.rerun_triggers -= {RerunTrigger.CODE}
+    return ancient(JUST_NOW) if not workflow.is_main_process or is_current() else JUST_NOW
+
+
+def files_of(items, wildcards):
+    for item in items:
+        own = item(SimpleNamespace(**wildcards)) if callable(item) else [strip_constraints(item)]
+        yield from (str(path).format(**wildcards) for path in own)
+
+
+def strip_constraints(path):
+    return re.sub(r"\{(\w+),[^}]*\}", r"{\1}", path)
+
+
+def complete_rule(stage):
+    values = {"shard": SHARDS, "batch": BATCHES, "kind": SET_SOURCES}
+    wildcard = next(iter(stage.wildcard_names), None)
+    job = f"{stage.name}.{{{wildcard}}}" if wildcard else stage.name
+    stage.log_modifier = stage.benchmark_modifier = stage.output_modifier
+    stage.input_modifier = stage.output_modifier
+    stage.set_log(LOGS / f"{job}.log")
+    stage.benchmark = RESULTS / TIMINGS / f"{job}.tsv"
+    stage.conda_env = ENVIRONMENT
+    stage.set_output(receipt=RESULTS / receipt_of(job))
+    stage.set_params(folder=str(RESULTS), **({"n_shards": len(SHARDS)} if wildcard == "shard" else {}))
+    each_job = [{wildcard: str(value)} for value in values[wildcard]] if wildcard else [{}]
+    for wildcards in only_if(workflow.is_main_process, each_job):
+        recipe = code_hash(SCRIPTS / Path(stage.script).name), list(stage.params.items())
+        inputs = files_of((own for own in stage.input if not is_flagged(own, "ancient")), wildcards)
+        outputs = list(files_of([*stage.output, *stage.log, stage.benchmark], wildcards))
+        THE_PLAN.add(job.format(**wildcards), recipe, inputs, outputs, DOWNLOADS)
+    stage.set_input(
+        ancient(RESULTS / PLAN),
+        lambda wildcards: as_new_as(lambda: THE_PLAN.is_done(job.format(**wildcards))),
+    )
+
+
+def all_that_can_be_written():
+    """Patterns, each with the file that vouches for its matches if they do not for themselves."""
+    patterns = {path: "" for own in DECLARED for path in own.paths if not path.startswith(WORK)}
+    patterns |= {own.pattern: own.work for own in DECLARED if isinstance(own, Gallery)}
+    return patterns | {f"{folder}/*": "" for folder in (WORK, plan.LOGS, TIMINGS)}
+
+
+for stage in workflow.rules:
+    if stage not in HOSTS_RULES and stage.script and not stage.log:
+        complete_rule(stage)

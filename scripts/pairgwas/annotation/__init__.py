@@ -1,0 +1,1 @@
+"""Genes, sets of genes, mutations and maps."""

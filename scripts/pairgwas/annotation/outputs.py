@@ -1,0 +1,8 @@
+"""Genes and domains, as intervals."""
+
+from pairgwas.tables.declare import BOUNDS, table, text, whole
+
+GENE = {"gene": text("the gene's symbol")}
+GENE_LOCI = table("gene_loci", {**GENE, **BOUNDS, "length": whole("without the flanks")})
+REFFLAT_RECORD = table("refflat", {"refflat_sha256": text("the checksum of refFlat")})
+DOMAIN_BOUNDS = table("domain_bounds", {"domain": text("its name, or else its place"), **BOUNDS})

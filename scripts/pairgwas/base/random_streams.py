@@ -1,0 +1,28 @@
+"""Random streams that are named after what they draw."""
+
+import hashlib
+
+import numpy as np
+
+from pairgwas.base.jit import inlined
+
+
+@inlined
+def random_bits(key: np.uint64, counter: int | np.integer) -> np.uint64:
+    """Value number `counter` of the SplitMix64 stream `key`. No state, so order cannot matter."""
+    z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@inlined
+def random_uniform(key: np.uint64, counter: int) -> float:
+    """Value number `counter` of the stream `key`, strictly between 0 and 1."""
+    return float(np.int64(random_bits(key, counter) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+def stream_key(*identity: object) -> np.uint64:
+    """The random stream that belongs to a seed and to the names of what is being drawn."""
+    text = "\t".join(str(part) for part in identity)
+    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))

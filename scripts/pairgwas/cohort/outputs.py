@@ -1,0 +1,77 @@
+"""The kept patients and SNPs, and the account of all others."""
+
+from pairgwas.people.outputs import PATIENT, ROSTER
+from pairgwas.store.outputs import EXCLUSION, PLACE, ROW, SNP
+from pairgwas.tables.declare import SITE, flag, internal, number, optional, pick, table, text, whole
+
+COUNTS = {
+    f"n{i}{j}": whole(f"pairs with {i} effect alleles in the normal and {j} in the tumor")
+    for i in range(3)
+    for j in range(3)
+}
+COUNT_COLUMNS = list(COUNTS)
+_MAF = {"maf": number("the minor allele's frequency among the normals")}
+_FLIP = {"flip": flag("whether the minor allele is the store's allele_a")}
+
+PANEL = table(
+    "panel",
+    {**SITE, **PLACE, **ROW, **_MAF, **_FLIP, "unlinked": flag("whether pruning for LD kept it")},
+    key="site",
+)
+CHECKED_PATIENTS = table(
+    "checked_patients",
+    {
+        **ROSTER.columns,
+        "opposite_homozygous": number("share of the normal's homozygotes that are opposite"),
+        "turned_heterozygous": number("share of them that are heterozygous in the tumor"),
+        "lost_heterozygous": number("share of its heterozygotes that are homozygous in the tumor"),
+        "missing": number("share of the panel that lacks either call"),
+        "duplicate_of": text("the patient with the same normal genotypes"),
+    },
+    key="patient",
+)
+PATIENTS = table(
+    "patients",
+    {
+        **CHECKED_PATIENTS.columns,
+        "ancestry": text("the group that the genotypes and the label give"),
+        **optional({f"PC{i}": number("a principal component") for i in range(1, 11)}),
+    },
+    key="patient",
+)
+PATIENT_LIST = table(
+    None,
+    {**PATIENT, "kept": flag("whether the patient is analyzed"), **PATIENTS.columns},
+    public="private/patients.tsv",
+)
+COHORT = table(
+    "cohort", pick(ROSTER.columns, "patient", "normal", "tumor", "status", "stratum"), key="patient"
+)
+
+SNPS = table(
+    "snps",
+    {
+        **SITE,
+        **SNP,
+        **PLACE,
+        "effect_allele": text("the minor allele; at a tie, the first in the alphabet"),
+        "other_allele": text("the major allele"),
+        **internal({**ROW, **_FLIP}),
+        **_MAF,
+        "hwe_p": number("the exact test of Hardy-Weinberg equilibrium"),
+        **optional(COUNTS),
+    },
+    key="site",
+)
+EXCLUDED_SNPS = table(None, EXCLUSION, public="excluded_snps.tsv.gz")
+FILTERS = table(
+    "filters",
+    {
+        "unit": text("patients, SNPs or calls"),
+        "step": text("the filter"),
+        "removed": whole("how many it removed"),
+        "remaining": whole("how many it left"),
+    },
+    public="filters.tsv",
+    caption=("filters", "Quality control"),
+)

@@ -1,0 +1,1 @@
+"""Public files that a study can fetch."""

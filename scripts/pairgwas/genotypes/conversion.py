@@ -1,0 +1,43 @@
+"""Convert a batch of genotype files, of any format, into pieces of the store."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pairgwas.base.discovery import as_sources
+from pairgwas.base.files import atomically
+from pairgwas.genotypes.apt import convert_apt
+from pairgwas.genotypes.birdseed import convert_birdseed
+from pairgwas.genotypes.outputs import PROBES
+from pairgwas.genotypes.plink import convert_plink
+from pairgwas.genotypes.vcf import convert_vcf
+from pairgwas.store.outputs import PIECES
+from pairgwas.study.study import Study
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The format, the config's build, and its limits for a call."""
+
+    kind: str
+    build: str | None
+    min_depth: int
+    max_confidence: float
+
+
+def convert_genotypes(
+    study: Study, files: Sequence[str], reading: Reading, batch: str, say: Callable[[str], None]
+) -> None:
+    cut = float(reading.max_confidence)
+    with atomically(study.place_of(PIECES, batch=batch)) as folder:
+        folder.mkdir()
+        if reading.kind == "birdseed":
+            convert_birdseed(files, study.load(PROBES), cut, folder / "0", say)
+            return
+        for number, source in enumerate(as_sources(reading.kind, files)):
+            if reading.kind == "apt":
+                convert_apt(source, study.load(PROBES), cut, folder / str(number))
+            elif reading.kind == "plink":
+                convert_plink(source, reading.build, folder / str(number))
+            else:
+                convert_vcf(source[0], reading.build, reading.min_depth, folder / str(number))
+            say(f"converted {source[0]}")

@@ -1,0 +1,18 @@
+"""What reading the genotype files gives, apart from the store."""
+
+from pairgwas.store.outputs import PLACE, SNP
+from pairgwas.tables.declare import table, text, whole
+
+SAMPLE = {"sample": text("the sample's name in the genotype files")}
+SAMPLES = table("samples", SAMPLE, key="sample")
+PROBES = table(
+    "probes",
+    {
+        "probe": text("the array's name for the probe"),
+        **SNP,
+        **PLACE,
+        "first": whole("allele A on the forward strand, as a place in store.sites.BASES"),
+        "second": whole("allele B, likewise"),
+        "flaw": whole("a store.sites.Flaw"),
+    },
+)

@@ -1,0 +1,106 @@
+"""Read a joint VCF into a piece of the store."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.errors import InputError
+from pairgwas.base.threads import in_threads
+from pairgwas.genotypes import vcf_calls
+from pairgwas.genotypes.vcf_blocks import Lines, parse_block
+from pairgwas.genotypes.vcf_header import VARIANT_ONLY, VcfHeader, open_vcf
+from pairgwas.store.masking import Verdict, no_verdicts
+from pairgwas.store.packing import pack, rows_per_block
+from pairgwas.store.pieces import Piece
+from pairgwas.store.planes import CALLS, PHASE
+
+_BLOCK_BYTES = 8 << 20
+_LEAST_HETEROZYGOTES = 20
+
+
+def _place(line: bytes) -> list[bytes]:
+    return line[:200].split(b"\t", 2)[:2]
+
+
+def _line_blocks(records: Iterable[tuple[int, bytes]], most_lines: int) -> Iterator[Lines]:
+    """The records of one position stay together."""
+    lines: Lines = []
+    size = 0
+    for number, line in records:
+        if line.isspace():
+            continue
+        is_full = size >= _BLOCK_BYTES or len(lines) >= most_lines
+        if is_full and (_place(line) != _place(lines[-1][1]) or size >= 4 * _BLOCK_BYTES):
+            yield lines
+            lines, size = [], 0
+        lines.append((number, line))
+        size += len(line)
+    if lines:
+        yield lines
+
+
+def _refuse_variant_only(header: VcfHeader, by_sample: np.ndarray, n_records: int) -> None:
+    """A sample from a file of its variants alone has a gap, or a bare 0/0, where it is 0/0."""
+    heterozygous = by_sample[:, vcf_calls.HETEROZYGOUS]
+    has_depths = 2 * by_sample[:, vcf_calls.BARE_HETEROZYGOUS] < heterozygous
+    filled_in = by_sample[:, vcf_calls.BARE_HOM_REF] * has_depths
+    lacking = (
+        (heterozygous >= (1 if header.was_merged else _LEAST_HETEROZYGOTES))
+        & (by_sample[:, vcf_calls.ABSENT] + filled_in > 0.15 * n_records)
+        & (by_sample[:, vcf_calls.HOM_REF] - filled_in < 0.25 * heterozygous)
+    )
+    if lacking.mean() >= 0.25:
+        raise InputError(
+            f"{header.path}: {lacking.sum():,} of its {len(lacking):,} samples have many gaps and"
+            f" hardly a real 0/0, as when variant-only VCFs are merged. {VARIANT_ONLY}"
+        )
+
+
+def convert_vcf(
+    path: str, build: str | None, min_depth: int, folder: Path, most_records: int | None = None
+) -> Piece:
+    """Write the piece for one VCF, or for its first records."""
+    header, records = open_vcf(path, build)
+    piece = Piece(folder, path, "vcf", [header.samples], first_is_ref=header.knows_ref)
+    folder.mkdir()
+    verdicts = no_verdicts()
+
+    def store_calls() -> Iterator[pd.DataFrame]:
+        n_rows, has_phase, has_genotypes = 0, False, False
+        by_sample = vcf_calls.Parsed.empty(0, len(header.samples)).by_sample
+        blocks = _line_blocks(islice(records, most_records), rows_per_block(len(header.samples)))
+        with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
+            for block in in_threads(partial(parse_block, header, min_depth), blocks):
+                parsed, kept = block.parsed, block.kept
+                calls.write(pack(parsed.calls)[kept].data)
+                phase.write(pack(parsed.phase)[kept].data)
+                if parsed.sets.any():
+                    sets = parsed.sets[kept]
+                    rows, columns = np.nonzero(sets)
+                    named = np.column_stack([n_rows + rows, columns, sets[rows, columns]])
+                    with open(piece.phase_sets_file, "ab") as file:
+                        file.write(named.astype(np.int32).tobytes())
+                n_rows += int(kept.sum())
+                has_phase |= bool(parsed.phase.any())
+                has_genotypes |= block.has_genotypes
+                verdicts[:] += parsed.verdicts
+                by_sample += parsed.by_sample
+                yield block.sites
+        # One failed sample's own file may well have no call.
+        is_blank = verdicts[Verdict.NO_CALL] == verdicts.sum() and len(header.samples) > 1
+        if n_rows and (is_blank or not has_genotypes):
+            lack = "every GT is missing" if has_genotypes else "no record has GT in its FORMAT"
+            raise InputError(
+                f"{path}: {lack}, so there are no genotypes. Genotype tumors and normals jointly"
+                " at germline sites, with bcftools call or GATK GenotypeGVCFs."
+            )
+        _refuse_variant_only(header, by_sample, n_rows)
+        if not has_phase:
+            piece.file(PHASE).unlink()
+
+    piece.finish(store_calls(), verdicts)
+    return piece

@@ -1,0 +1,1 @@
+"""The tables that say who is in a study."""

@@ -1,0 +1,23 @@
+"""Who is in the study, before any genotype is read."""
+
+from pairgwas.genotypes.outputs import SAMPLE
+from pairgwas.tables.declare import Column, table, text
+
+PATIENT = {"patient": text("the person's name in the user's tables")}
+ROSTER = table(
+    "roster",
+    {
+        **PATIENT,
+        "normal": text("the normal sample"),
+        "tumor": text("the tumor sample; missing for a person of a case-control study"),
+        "reason": text("why the person is dropped; empty if not"),
+        "status": Column("whole or missing", "0 for a control, and 1 for a case"),
+        "stratum": text("the stratum of the case-control test"),
+        "label": text("the given ancestry; empty if unknown"),
+    },
+    key="patient",
+)
+ROSTER_FILE = table("roster_file", {"path": text("the table that lists them, for messages")})
+UNUSED_SAMPLES = table(
+    None, {**SAMPLE, "reason": text("why it is in no pair")}, public="private/unused_samples.tsv"
+)

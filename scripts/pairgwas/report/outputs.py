@@ -1,0 +1,63 @@
+"""The figures and the report."""
+
+from pairgwas.cohort.outputs import SNPS
+from pairgwas.evaluation.outputs import IMPACT, ROC
+from pairgwas.forest.outputs import HITS, NODES
+from pairgwas.sets.outputs import GENES, SAMPLED_SEGMENTS, TESTS
+from pairgwas.tables.declare import (
+    BOUNDS,
+    WORK,
+    Column,
+    Figure,
+    Gallery,
+    Output,
+    number,
+    optional,
+    pick,
+    table,
+    text,
+    whole,
+)
+
+
+def _figure(name: str, category: str) -> Figure:
+    return Figure(public=f"figures/{name}", caption=(name, category))
+
+
+PCA, PAIR_CHECKS = _figure("pca", "Quality control"), _figure("pair_checks", "Quality control")
+EACH_PATIENT = Figure(public="private/figures/patients")
+# Each figure of the results, with the table that a study must have to get it.
+RESULT_FIGURES = {
+    _figure("manhattan", "Results"): GENES,
+    _figure("qq", "Results"): GENES,
+    _figure("length", "Benchmark"): GENES,
+    _figure("roc", "Benchmark"): ROC,
+    _figure("impact", "Benchmark"): IMPACT,
+    _figure("chains", "Quality control"): SAMPLED_SEGMENTS,
+    _figure("association", "Results"): HITS,
+}
+LOCUS_FIGURES = Gallery(
+    work=f"{WORK}/locus_figures.txt", pattern="figures/loci/[0-9][0-9]_*.p[nd][gf]"
+)
+REPORT, RUN_RECORD = Output(public="report.html"), Output(public="run.json")
+
+_LOCUS = {"locus": whole("the locus' rank, from 1")}
+_P_VALUE = {"p_value": number("the gene's or the node's")}
+LOCI = table(
+    "loci",
+    {**_LOCUS, "kind": text("gene or tree"), "name": text("its name"), **BOUNDS, **_P_VALUE},
+    key="locus",
+)
+LOCUS_SNPS = table(
+    "locus_snps",
+    {
+        **_LOCUS,
+        **SNPS.columns,
+        **optional({test: own.columns[test] for test, own in TESTS.items()}),
+        "r_squared": Column("bytes", "with each SNP of the locus, as float64"),
+    },
+    key="locus site",
+)
+LOCUS_NODES = table(
+    "locus_nodes", {**_LOCUS, **pick(NODES.columns, "node", "layer", "parent"), **_P_VALUE}
+)

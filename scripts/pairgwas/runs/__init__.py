@@ -1,0 +1,1 @@
+"""What a whole run is made of: its check, its plan, and its stages in order."""

@@ -1,0 +1,39 @@
+"""Run a paired study's stages in one process, for tests and benchmarks. Users run the rules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pairgwas.base.config import section
+from pairgwas.cohort.ancestry import select_ancestry
+from pairgwas.cohort.pair_checks import PairLimits, check_pairs
+from pairgwas.cohort.snp_filters import SnpLimits, filter_snps
+from pairgwas.model.mle import Penalty
+from pairgwas.model.priors import Priors
+from pairgwas.model.snp_table import fit_snps, weigh_snps
+from pairgwas.sets.genes import rank_genes
+from pairgwas.sets.mapping import Segmenting, map_sets
+from pairgwas.study.study import Study
+
+
+def select(study: Study, keep: str = "largest", qc: Mapping[str, Any] | None = None) -> None:
+    """From a store and a roster to the kept patients and SNPs."""
+    study.write(check_pairs(study, PairLimits(**section("pair_checks"))))
+    study.write(select_ancestry(study, keep, section("ancestry")["pcs"]))
+    study.write(filter_snps(study, SnpLimits(**section("qc", qc))))
+
+
+def fit(study: Study) -> None:
+    study.write(fit_snps(study, Penalty(**section("penalty")), "additive"))
+
+
+def lay_out(study: Study, kind: str = "genes") -> None:
+    settings = {key: value for key, value in section("genes").items() if key != "flank"}
+    study.write(map_sets(study, kind, Segmenting(**settings)))
+
+
+def rank(study: Study) -> None:
+    """From the fits and the genes' loci to the ranked genes, with the exact engine."""
+    priors = Priors(**section("priors"))
+    study.write(weigh_snps(study, priors, "additive"))
+    lay_out(study)
+    study.write(rank_genes(study, priors))

@@ -1,0 +1,44 @@
+"""Merge the segments' posteriors and the SNPs' p-values into the ranked genes."""
+
+import pandas as pd
+
+from pairgwas.model.outputs import EVIDENCE
+from pairgwas.model.priors import Priors
+from pairgwas.sets import outputs as out
+from pairgwas.sets.layout import Layout, load_layouts
+from pairgwas.sets.paper_tables import paper_tables
+from pairgwas.sets.posteriors import LOG_BF, exact_posteriors, with_chains
+from pairgwas.sets.ranking import rank, score_sets, tests_of
+from pairgwas.sets.segments import snp_names
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+
+
+def _listings(layout: Layout, names: pd.Series) -> Parts:
+    """The segments, and their SNPs. A SNP in two genes gets the chains of the first."""
+    members = layout.members[layout.members["segment"] >= 0]
+    unlinked = members[members["unlinked"]]
+    segments = layout.segments.join(layout.sets["gene"], on="set").drop(columns="set")
+    segments["snps"] = snp_names(members["segment"], members["site"], names)
+    segments["loh_snps"] = snp_names(unlinked["segment"], unlinked["site"], names)
+    yield out.SEGMENTS, segments
+    members = members.join(segments[["gene", "chrom", "start", "end"]], on="segment")
+    yield out.SEGMENT_SNPS, members.join(names, on="site")[list(out.SEGMENT_SNPS.columns)]
+    singles = members.drop_duplicates("site").set_index("site").sort_index()
+    yield out.SINGLES, singles.reindex(columns=out.SINGLE_COLUMNS)
+
+
+def rank_genes(study: Study, priors: Priors) -> Parts:
+    tests, scored, sizes = tests_of(study), [], []
+    tables, columns = [*tests.tables, EVIDENCE], ["snp", *tests.names, *LOG_BF]
+    for chrom, layout, snps in load_layouts(study, "genes", tables, columns):
+        layout = exact_posteriors(layout, snps, priors)
+        if out.SAMPLED_SEGMENTS in study:
+            chains = (out.SAMPLED_SEGMENTS, out.SAMPLED_MEMBERS)
+            layout = with_chains(layout, *(study.load(table, chrom=chrom) for table in chains))
+        scored.append(score_sets(layout, snps, tests))
+        sizes.append(layout.segments["n_snps"])
+        yield from _listings(layout, snps["snp"])
+    genes = rank(scored)
+    yield out.GENES, genes
+    yield from zip(out.PAPER_TABLES, paper_tables(genes, pd.concat(sizes)), strict=True)

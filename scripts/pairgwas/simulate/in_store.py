@@ -1,0 +1,46 @@
+"""Put a simulated cohort straight into a study's store, for tests and benchmarks of the stages."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.people.outputs import ROSTER, ROSTER_FILE
+from pairgwas.simulate.cohort import Block
+from pairgwas.store.assemble import assemble
+from pairgwas.store.masking import no_verdicts
+from pairgwas.store.outputs import STORE
+from pairgwas.store.packing import FIRST_HAS_A, pack
+from pairgwas.store.pieces import Piece
+from pairgwas.store.planes import CALLS, PHASE
+from pairgwas.store.sites import describe_sites
+from pairgwas.study.study import Study
+
+
+def simulated_study(folder: Path, blocks: Iterable[Block], n_pairs: int) -> Study:
+    """A study that has its store and its roster. Patients are in the order of their numbers."""
+    study = Study(folder)
+    patients = pd.Series([f"P{i + 1:05d}" for i in range(n_pairs)])
+    roster = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        samples = [*roster["normal"], *roster["tumor"]]
+        piece = Piece(Path(scratch), "simulated", "vcf", [samples], first_is_ref=True)
+
+        def store_calls() -> Iterator[pd.DataFrame]:
+            with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
+                for block in blocks:
+                    calls.write(pack(np.hstack([block.normals, block.tumors])).data)
+                    sides = (FIRST_HAS_A + block.first_haplotype) * (block.normals == 1)
+                    phase.write(pack(np.hstack([sides, np.zeros_like(sides)])).data)
+                    own = block.sites.astype({"chrom": "str"})
+                    yield describe_sites(
+                        *(own[c].tolist() for c in ("snp", "chrom", "pos", "ref", "alt"))
+                    )
+
+        piece.finish(store_calls(), no_verdicts())
+        assemble([piece], study.place_of(STORE))
+    roster = roster.assign(reason="", status=None, stratum=None, label="")
+    study.write(iter([(ROSTER, roster), (ROSTER_FILE, pd.DataFrame({"path": ["simulated"]}))]))
+    return study

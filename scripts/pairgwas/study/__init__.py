@@ -1,0 +1,1 @@
+"""A study's files, as the stages see them."""

@@ -1,0 +1,1 @@
+"""Tables: how ours are declared, kept and printed, and how users' are read."""

@@ -1,0 +1,83 @@
+"""Tables as users get them: tab-separated text."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from isal import igzip
+
+from pairgwas.base.files import atomically
+from pairgwas.base.threads import in_threads, spans
+
+BATCH_ROWS = 1 << 15
+_DIGITS = 6
+
+
+def as_printed(values: np.ndarray) -> np.ndarray:
+    """Round to the significant digits that the tables show."""
+    with np.errstate(all="ignore"):
+        places = _DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+        # Powers of ten are exact up to 1e22; beyond, rounding this way would leave stray digits.
+        easy = (places >= 0) & (places <= 22)
+        scale = 10.0 ** np.where(easy, places, 0)
+        rounded = np.where(easy, np.round(values * scale) / scale, values + 0.0)
+    tiny = np.flatnonzero(np.isfinite(places) & (places > 22))
+    rounded[tiny] = [float(f"{value:.{_DIGITS}g}") for value in values[tiny]]
+    return rounded
+
+
+def _inert_text(text: pa.Array) -> pa.Array:
+    """Keep a spreadsheet from running users' text as a formula, and a quote from splitting it."""
+    text = pc.replace_substring_regex(text, r"^([=+@-])", r"'\1")
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, '["\t\r\n]'), quoted, text)
+
+
+def _column_text(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "f":
+        rounded = as_printed(column.to_numpy(np.float64, na_value=np.nan))
+        text = pa.array(rounded, from_pandas=True).cast(pa.string())
+    else:
+        text = pa.chunked_array([pa.array(column, from_pandas=True)]).combine_chunks()
+        text = text.cast(pa.string())
+        if column.dtype.kind not in "iub":
+            text = _inert_text(text)
+    return text.fill_null("NA")
+
+
+def tsv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
+    """A table as text: six significant digits, `true` and `false`, and `NA` for missing."""
+    lines = []
+    if header:
+        lines.append("\t".join(_inert_text(pa.array(list(frame.columns))).to_pylist()))
+    if len(frame):
+        columns = [_column_text(column) for _, column in frame.items()]
+        lines += pc.binary_join_element_wise(*columns, "\t").to_pylist()
+    return "".join(line + "\n" for line in lines).encode()
+
+
+def gzipped(text: bytes) -> bytes:
+    """One gzip member. Members laid end to end are one valid file."""
+    return igzip.compress(text, 1, mtime=0)
+
+
+def encoded(frames: Iterable[pd.DataFrame], compress: bool, header: bool) -> Iterator[bytes]:
+    """A table's parts as the bytes of its file, a batch of rows at a time."""
+
+    def encode(numbered: tuple[int, pd.DataFrame]) -> bytes:
+        text = tsv_bytes(numbered[1], header and numbered[0] == 0)
+        return gzipped(text) if compress else text
+
+    batches = (
+        frame.iloc[rows] for frame in frames for rows in spans(len(frame), BATCH_ROWS) or [slice(0)]
+    )
+    return in_threads(encode, enumerate(batches))
+
+
+def write_tsv(path: str | Path, frame: pd.DataFrame) -> None:
+    """Write a table that is no part of a study; gzipped if `path` ends in .gz."""
+    with atomically(path) as scratch, open(scratch, "wb") as file:
+        file.writelines(encoded([frame], str(path).endswith(".gz"), header=True))

@@ -1,0 +1,83 @@
+"""All that pairgwas wrote in a results folder belongs to the last run."""
+
+import json
+import shutil
+import tarfile
+
+import pytest
+import yaml
+from xopen import xopen
+
+from support.genotypes import CASES, write
+from support.studies import planned_rules, read, run, tables_of
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """A simulated study with its results and .snakemake, as release 0.1.0 (94738cf) left them."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(CASES / "results_version_1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    study = folder / "study"
+    before = tables_of(study / "results/simulated")
+    for name in ("notes.txt", "figures/loci/mine.png", "fltm/mine.tsv", "private/mine.txt"):
+        write(study / "results/simulated" / name, "mine")
+    config = yaml.safe_load((study / "config.yaml").read_text())
+    run(study, config)
+    return study, config, before
+
+
+def files_of(results):
+    return {str(path.relative_to(results)) for path in results.rglob("*") if path.is_file()}
+
+
+def test_a_folder_of_the_first_release_is_brought_up_to_date(released):
+    study, config, before = released
+    results = study / "results/simulated"
+    assert json.loads((results / "private/store/manifest.json").read_text())["format_version"] == 2
+    after = tables_of(results)
+    assert after.pop("fltm/mine.tsv") == "mine"
+    assert after == before
+    assert not (results / "private/work/layouts").exists()
+    assert not (results / "UNFINISHED.txt").exists()
+    assert planned_rules(study, config) == []
+
+
+def test_without_snakemakes_records_only_a_change_reruns(released, tmp_path):
+    study = shutil.copytree(
+        released[0], tmp_path / "s", ignore=shutil.ignore_patterns(".snakemake")
+    )
+    assert planned_rules(study, released[1]) == []
+    rerun = set(planned_rules(study, released[1] | {"qc": {"maf": 0.2}}))
+    assert {"filter_snps", "rank_genes", "write_report"} <= rerun
+    assert "convert_genotypes" not in rerun
+
+
+def test_a_second_run_leaves_nothing_of_the_first(released, tmp_path):
+    study = shutil.copytree(released[0], tmp_path / "s")
+    results, first = study / "results/simulated", files_of(study / "results/simulated")
+    fewer = {"exclude": "exclude.txt", "forest": {"enabled": False}, "phase": "none"}
+    config = released[1] | fewer | {"engine": "exact"}
+
+    write(study / "exclude.txt", "P00007 P00008\n")
+    run(study, config, "check", fails=True)
+    assert files_of(results) - {"private/logs/check.log"} == first
+    run(study, config, fails=True)
+    assert "read_roster failed" in (results / "UNFINISHED.txt").read_text()
+    assert not files_of(results) & {"genes.tsv", "report.html", "run.json", "private/patients.tsv"}
+
+    write(study / "exclude.txt", "P00007\nP00008\n")
+    run(study, config)
+    mine = {name for name in first if "mine" in name or name == "notes.txt"}
+    assert len(mine) == 4
+    assert all((results / name).read_text() == "mine" for name in mine)
+    left = files_of(results) - mine
+    gone = ("fltm", "loh_freq", "loh_seg", "latent", "chains", "forest", "UNFINISHED")
+    assert [name for name in left if any(word in name for word in gone)] == []
+    assert len([name for name in left if name.startswith("figures/loci")]) == 12
+    assert read(results / "private/patients.tsv").kept.sum() == 58
+    for name in left:
+        if ".tsv" in name and name != "private/patients.tsv":
+            with xopen(results / name) as file:
+                assert "P00007" not in file.read(), name
+    assert "No PCA was run" in (results / "report.html").read_text()
