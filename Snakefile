@@ -22,11 +22,7 @@ include: "rules/files.smk"
 include: "rules/downloads.smk"
 
 
-if FILE_FAULT:
-
-    include: "rules/refusal.smk"
-
-else:
+if FILES:
 
     include: "rules/inputs.smk"
     include: "rules/cohort.smk"
@@ -39,14 +35,13 @@ else:
     include: "rules/completion.smk"
     include: "rules/targets.smk"
 
-
-rule all:
-    default_target: True
-    input:
-        lambda wildcards: refuse(FILE_FAULT) if FILE_FAULT else public_files(),
-    localrule: True
-    resources:
-        **fixed_needs(),
+    rule all:
+        default_target: True
+        input:
+            [RESULTS / path for output in MADE if output.public for path in output.paths],
+        localrule: True
+        resources:
+            **fixed_needs(),
 
 
 onerror:

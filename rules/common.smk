@@ -1,6 +1,7 @@
 import time
 from contextlib import suppress
 
+from snakemake.cli import get_argument_parser
 from snakemake.exceptions import WorkflowError
 
 from pairgwas.base.config import complete
@@ -27,12 +28,14 @@ try:
 except InputError as error:
     refuse(error)
 try:
-    FILES, FILE_FAULT = study_files(config), None
+    FILES = study_files(config)
     if workflow.is_main_process:
         require_phaser(config["phase"])
 except InputError as error:
-    # Downloads must work before the other files are in place, so only the other targets refuse.
-    FILES, FILE_FAULT = {}, str(error)
+    # Downloads must work before the other files are in place. Snakemake parses this file before it
+    # tells its targets, so only the command line knows.
+    targets = get_argument_parser().parse_known_args()[0].targets or ["all"]
+    FILES = {} if all(target.endswith("download") for target in targets) else refuse(error)
 
 RESULTS = Path("results", config["name"])
 LOGS = RESULTS / plan.LOGS

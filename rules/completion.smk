@@ -13,18 +13,25 @@ from pairgwas.runs.plan import PLAN, TIMINGS, Plan, receipt_of
 from pairgwas.tables.declare import DECLARED, WORK, Gallery
 
 THE_PLAN = Plan(RESULTS)
-# A job that is out of date takes this file as it is, newer than any output. Any other ignores its age.
-JUST_NOW = f".snakemake/pairgwas/{config['name']}"
-if workflow.is_main_process:
-    write_text(JUST_NOW, str(STARTED))
 IS_HOST = workflow.modifier.is_main_snakefile()
 
 
-def as_new_as(is_current):
+def plan_as_input(job):
+    """A job that is out of date follows begin_run. Any other only waits for it."""
     if IS_HOST:
         # The plan follows each script's code. Snakemake would go by its time, comments and all.
         workflow.dag_settings.rerun_triggers -= {RerunTrigger.CODE}
-    return ancient(JUST_NOW) if not workflow.is_main_process or is_current() else JUST_NOW
+    is_due = workflow.is_main_process and not THE_PLAN.is_done(job)
+    return RESULTS / PLAN if is_due else ancient(RESULTS / PLAN)
+
+
+def sign_of_a_new_plan(wildcards):
+    """A file that is newer than the saved plan, and counts only if this plan is another."""
+    path = f".snakemake/pairgwas/{config['name']}"
+    if not workflow.is_main_process:
+        return ancient(path)
+    write_text(path, str(STARTED))
+    return ancient(path) if Plan.saved(RESULTS).jobs == THE_PLAN.jobs else path
 
 
 def files_of(items, wildcards):
@@ -51,20 +58,20 @@ def complete_rule(stage):
     each_job = [{wildcard: str(value)} for value in values[wildcard]] if wildcard else [{}]
     for wildcards in only_if(workflow.is_main_process, each_job):
         recipe = code_hash(SCRIPTS / Path(stage.script).name), list(stage.params.items())
-        inputs = files_of((own for own in stage.input if not is_flagged(own, "ancient")), wildcards)
+        needed = [own for own in stage.input if not is_flagged(own, "ancient")]
+        inputs = list(files_of(needed, wildcards))
         outputs = list(files_of([*stage.output, *stage.log, stage.benchmark], wildcards))
         THE_PLAN.add(job.format(**wildcards), recipe, inputs, outputs, DOWNLOADS)
-    stage.set_input(
-        ancient(RESULTS / PLAN),
-        lambda wildcards: as_new_as(lambda: THE_PLAN.is_done(job.format(**wildcards))),
-    )
+    stage.set_input(lambda wildcards: plan_as_input(job.format(**wildcards)))
 
 
 def all_that_can_be_written():
     """Patterns, each with the file that vouches for its matches if they do not for themselves."""
     patterns = {path: "" for own in DECLARED for path in own.paths if not path.startswith(WORK)}
     patterns |= {own.pattern: own.work for own in DECLARED if isinstance(own, Gallery)}
-    return patterns | {f"{folder}/*": "" for folder in (WORK, plan.LOGS, TIMINGS)}
+    leftovers = ["**/.*.partial", "figures/*/.snakemake_timestamp"]
+    wholly_ours = [f"{folder}/*" for folder in (WORK, plan.LOGS, TIMINGS)]
+    return dict.fromkeys(leftovers + wholly_ours, "") | patterns
 
 
 for stage in workflow.rules:

@@ -38,7 +38,3 @@ def reads_own_shard(*outputs):
 
 def tables_so_far():
     return [own for own in MADE if isinstance(own, Table) and own.work and "{kind}" not in own.work]
-
-
-def public_files():
-    return [RESULTS / path for output in MADE if output.public for path in output.paths]

@@ -1,6 +1,6 @@
 rule begin_run:
     input:
-        lambda wildcards: as_new_as(lambda: Plan.saved(RESULTS).jobs == THE_PLAN.jobs),
+        sign_of_a_new_plan,
     output:
         RESULTS / PLAN,
     log:

@@ -33,8 +33,8 @@ def test_real_pairs_pass_and_faulty_ones_do_not():
         "contaminated": [7000, 2000, 0, 100, 6800, 50, 0, 1900, 6800],
         "not the same person, or contaminated": [800, 200, 0, 150, 700, 150, 0, 200, 800],
     }
-    found = judge_pairs(np.vstack([real, *faulty.values()]), 0.3, LIMITS).reason
-    assert found.tolist() == ["", "", "", *faulty]
+    found = judge_pairs(np.vstack([*[real] * 5, *faulty.values()]), 0.3, LIMITS).reason
+    assert found.tolist() == [*[""] * 15, *faulty]
 
 
 def checked(study):

@@ -93,7 +93,19 @@ def test_nothing_left_gives_the_count_at_each_filter(tmp_path, config):
 def test_users_text_stays_text_and_a_tiny_study_gets_a_report(tmp_path):
     folder, name = tmp_path / "s", "=<img src=x onerror=alert(1)> $a$ 'é'"
     config = simulate(
-        folder, "--pairs", 10, "--other-ancestry", 0, "--snps", 150, "--loh", 0, "--planted", 0
+        folder,
+        "--pairs",
+        10,
+        "--unlabelled",
+        0,
+        "--other-ancestry",
+        0,
+        "--snps",
+        150,
+        "--loh",
+        0,
+        "--planted",
+        0,
     )
     hostile = ["=HYPERLINK(1)", "</script><script>alert(1)</script>", "$\\frac{"]
     lines = [f"{g}\tid\tchr{c}\t+\t1\t900000\t1\t9\t1\t1,\t9,\n" for c, g in enumerate(hostile, 1)]

@@ -14,7 +14,10 @@ from support.studies import planned_rules, read, run, tables_of
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    """A simulated study with its results and .snakemake, as release 0.1.0 (94738cf) left them."""
+    """A simulated study with its results and .snakemake, as release 0.1.0 (94738cf) left them.
+
+    Only its pictures are emptied, to keep the archive small.
+    """
     folder = tmp_path_factory.mktemp("released")
     with tarfile.open(CASES / "results_version_1.tar.xz") as archive:
         archive.extractall(folder, filter="data")

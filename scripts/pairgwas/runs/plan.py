@@ -7,7 +7,7 @@ the account does not depend on Snakemake's own records.
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,7 +49,7 @@ class Plan:
         self,
         job: str,
         recipe: object,
-        inputs: Iterable[str],
+        inputs: Collection[str],
         outputs: Collection[str],
         downloads: Collection[str],
     ) -> None:
@@ -59,10 +59,15 @@ class Plan:
         signature = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
         self._makers |= dict.fromkeys(map(Path, outputs), signature)
         self.jobs[job] = {"signature": signature, "files": files}
+        # A download may not be there yet, so it counts by its time and not in the signature.
+        self.jobs[job]["downloads"] = [path for path in inputs if path in downloads]
 
     def is_done(self, job: str) -> bool:
         receipt = self.folder / receipt_of(job)
-        return receipt.exists() and receipt.read_text() == self.jobs[job]["signature"]
+        if not receipt.exists() or receipt.read_text() != self.jobs[job]["signature"]:
+            return False
+        fetched = filter(os.path.exists, self.jobs[job]["downloads"])
+        return all(os.path.getmtime(path) <= receipt.stat().st_mtime for path in fetched)
 
     def leave_receipt(self, job: str) -> None:
         write_text(self.folder / receipt_of(job), self.jobs[job]["signature"])
