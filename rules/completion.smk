@@ -54,7 +54,8 @@ def complete_rule(stage):
     stage.benchmark = RESULTS / TIMINGS / f"{job}.tsv"
     stage.conda_env = ENVIRONMENT
     stage.set_output(receipt=RESULTS / receipt_of(job))
-    stage.set_params(folder=str(RESULTS), **({"n_shards": len(SHARDS)} if wildcard == "shard" else {}))
+    if wildcard == "shard":
+        stage.set_params(n_shards=len(SHARDS))
     each_job = [{wildcard: str(value)} for value in values[wildcard]] if wildcard else [{}]
     for wildcards in only_if(workflow.is_main_process, each_job):
         recipe = code_hash(SCRIPTS / Path(stage.script).name), list(stage.params.items())

@@ -11,7 +11,6 @@ rule begin_run:
     resources:
         **fixed_needs(),
     params:
-        folder=str(RESULTS),
         jobs=THE_PLAN.jobs,
         patterns=all_that_can_be_written(),
         spared=[f"{plan.LOGS}/begin_run.log"],

@@ -1,13 +1,11 @@
 """Clear away what earlier runs left and this one cannot vouch for."""
 
-from pathlib import Path
-
 from job import Job, run
 from pairgwas.runs.plan import Plan
 
 
 def main(job: Job) -> None:
-    Plan(Path(job.params.folder), job.params.jobs).begin(job.params.patterns, job.params.spared)
+    Plan(job.folder, job.params.jobs).begin(job.params.patterns, job.params.spared)
 
 
 if __name__ == "__main__":

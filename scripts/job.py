@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pairgwas.base.errors import InputError
-from pairgwas.runs.plan import Plan, mark_unfinished
+from pairgwas.runs.plan import LOGS, Plan, mark_unfinished
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 
@@ -23,12 +23,17 @@ class Job:
         self.input, self.output = snakemake.input, snakemake.output
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.memory_mb: int = snakemake.resources.mem_mb
-        self._terminal = os.dup(2)
+        self._log, self._terminal = Path(snakemake.log[0]), os.dup(2)
+
+    @property
+    def folder(self) -> Path:
+        """The study's folder, which holds the log."""
+        return self._log.parents[len(Path(LOGS).parts)]
 
     @property
     def study(self) -> Study:
         shard, n_shards = int(self.wildcards.get("shard", 0)), self.params.get("n_shards", 1)
-        return Study(self.params.folder, list(self.input), shard, n_shards)
+        return Study(self.folder, list(self.input), shard, n_shards)
 
     def say(self, message: str) -> None:
         """Write to the terminal as well as to the log. Never pass a genotype."""
@@ -40,11 +45,11 @@ def _work(job: Job, main: Callable[[Job], Parts | None]) -> None:
     """Only the stages of a study have a receipt; `check` and the downloads do not."""
     receipt = job.output.get("receipt")
     if receipt:
-        mark_unfinished(Path(job.params.folder))
+        mark_unfinished(job.folder)
     if parts := main(job):
         job.study.write(parts, expected=list(job.output))
     if receipt:
-        Plan.saved(Path(job.params.folder)).leave_receipt(Path(receipt).stem)
+        Plan.saved(job.folder).leave_receipt(Path(receipt).stem)
 
 
 def run(main: Callable[[Job], Parts | None]) -> None:
@@ -68,7 +73,7 @@ def run(main: Callable[[Job], Parts | None]) -> None:
         if job.output.get("receipt"):
             with suppress(OSError):  # the disk may be full
                 failure = f"{time.strftime('%F %R')}: {snakemake.rule} failed. {see_log}\n"
-                mark_unfinished(Path(job.params.folder), failure)
+                mark_unfinished(job.folder, failure)
         sys.exit(1)
     # Snakemake's benchmarks sample the memory, and miss short peaks.
     usage = resource.getrusage(resource.RUSAGE_SELF)
