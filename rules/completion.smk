@@ -1,5 +1,5 @@
-# What every stage's rule has in common is added here: its log, timings and conda environment, and
-# its place in the plan, which decides what is out of date. See pairgwas/runs/plan.py.
+# What all stages have in common is added to their rules here. That is a log, timings, conda, and
+# a place in the plan, which decides what is out of date. See pairgwas/runs/plan.py.
 
 import re
 from types import SimpleNamespace
@@ -44,7 +44,7 @@ def strip_constraints(path):
     return re.sub(r"\{(\w+),[^}]*\}", r"{\1}", path)
 
 
-def complete_rule(stage):
+def complete_stage(stage):
     values = {"shard": SHARDS, "batch": BATCHES, "kind": SET_SOURCES}
     wildcard = next(iter(stage.wildcard_names), None)
     job = f"{stage.name}.{{{wildcard}}}" if wildcard else stage.name
@@ -77,4 +77,4 @@ def all_that_can_be_written():
 
 for stage in workflow.rules:
     if stage not in HOSTS_RULES and stage.script and not stage.log:
-        complete_rule(stage)
+        complete_stage(stage)
