@@ -3,14 +3,24 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from pairgwas.base.errors import InputError
 from pairgwas.commands.options import add_options, chosen, new_folder
-from pairgwas.simulate.calling import Calling
-from pairgwas.simulate.cohort import CohortSettings
+from pairgwas.simulate.settings import MECHANISMS, CohortSettings
 from pairgwas.simulate.study import FORMATS, write_study
 
 _MOST_PROBES = 9_000_000  # the seven digits of a probe's name
+
+
+def _settings(options: argparse.Namespace) -> CohortSettings:
+    """An option that would have no effect is refused."""
+    for name, (_, kind) in MECHANISMS.items():
+        for setting, value in chosen(options, kind).items():
+            if name != options.mechanism and value != getattr(kind, setting):
+                raise InputError(f"--{setting.replace('_', '-')} needs --mechanism {name}")
+    _, kind = MECHANISMS[options.mechanism]
+    return CohortSettings().changed(**chosen(options, CohortSettings), **chosen(options, kind))
 
 
 def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
@@ -23,13 +33,20 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     )
     parser.add_argument("--build", choices=("hg19", "hg38"), default="hg19")
     add_options(parser, CohortSettings)
-    add_options(parser, Calling)
+    parser.add_argument(
+        "--mechanism",
+        choices=list(MECHANISMS),
+        default=CohortSettings.mechanism,
+        help="shares: noisy probes read the allele shares that copy numbers give; losses: a loss"
+        " shows with a chance that follows the purity (default %(default)s)",
+    )
+    for name, (_, kind) in MECHANISMS.items():
+        group = parser.add_argument_group(f"with --mechanism {name}")
+        add_options(cast(argparse.ArgumentParser, group), kind)
     options = parser.parse_args(arguments)
     formats = options.format or ["vcf"]
     if "tcga" in formats and options.snps > _MOST_PROBES:
         raise InputError(f"--format tcga holds at most {_MOST_PROBES:,} SNPs")
-    calling = Calling(**chosen(options, Calling))
+    settings = _settings(options)
     with new_folder(options.folder) as folder:
-        write_study(
-            folder, CohortSettings(**chosen(options, CohortSettings), calling=calling), formats
-        )
+        write_study(folder, settings, formats)

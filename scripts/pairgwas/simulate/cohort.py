@@ -1,16 +1,20 @@
-"""Simulate a cohort of tumor-normal pairs, a block of SNPs at a time."""
+"""Simulate a cohort of tumor-normal pairs, a block of SNPs or a chromosome at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.genome import AUTOSOME_LENGTHS
-from pairgwas.simulate.calling import Calling, call_genotypes, option, reported_phase
+from pairgwas.simulate.blocks import Block, blocks_from_losses, blocks_from_shares
+from pairgwas.simulate.copy_numbers import draw_segments
 from pairgwas.simulate.genes import draw_genes
 from pairgwas.simulate.haplotypes import Chromosome, draw_chromosome, haplotype_blocks
-from pairgwas.simulate.losses import draw_losses, favor_alt, kept_haplotypes
+from pairgwas.simulate.losses import draw_losses, favor_alt
+from pairgwas.simulate.settings import CohortSettings, Scaffold
+from pairgwas.simulate.shares import draw_duplications
 
 # GDC's words, so that the TCGA configs work on a simulated download.
 ANCESTRIES = ("white", "black or african american", "asian")
@@ -18,42 +22,11 @@ _LOH_AT_PLANTED_GENES = 0.55
 _MARGIN = 101_000
 
 
-@dataclass(frozen=True)
-class CohortSettings:
-    pairs: int = option(500, "number of patients", 2, 50_000)
-    snps: int = option(20_000, "number of SNPs", 50, 50_000_000)
-    chromosomes: int = option(8, "number of chromosomes", 1, 22)
-    spacing: int = option(5_000, "mean bases between SNPs, if the chromosome has room", 10, 10**7)
-    planted: int = option(3, "genes with a favored allele, one per chromosome at most", 0, 22)
-    odds: float = option(4, "odds that a loss keeps the favored allele", 1, 1000)
-    other_ancestry: float = option(0.15, "share of patients from two other populations")
-    fst: float = option(0.12, "genetic distance between the populations", 0.0001, 0.5)
-    unlabelled: float = option(0.1, "share of patients whose ancestry is not reported", 0, 0.9)
-    loh: float = option(0.2, "mean share of the genome lost in a tumor")
-    loh_extent: float = option(1, "share of each chromosome in which LOH can occur")
-    lowest_purity: float = option(0.3, "purity is uniform from this")
-    highest_purity: float = option(1, "to this")
-    switch_error: float = option(0.02, "chance of a phase switch at each heterozygote", 0, 0.5)
-    seed: int = option(1, "seed of all that is random", 0, 2**62)
-    build: str = "hg19"
-    calling: Calling = field(default_factory=Calling)
-
-
-@dataclass(frozen=True)
-class Block:
-    """(SNPs, patients) called ALT copies, and the phased normals' allele on the first haplotype."""
-
-    sites: pd.DataFrame
-    normals: np.ndarray
-    tumors: np.ndarray
-    first_haplotype: np.ndarray
-
-
 class Cohort:
-    """`patients` is known at once. `genes`, `planted` and `losses` fill up as `blocks` runs."""
+    """`patients` is known at once. The lists of the truth fill up as `blocks` runs."""
 
-    def __init__(self, settings: CohortSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: CohortSettings, scaffold: Scaffold | None = None) -> None:
+        self.settings, self.scaffold = settings, scaffold or Scaffold()
         self.random = random = np.random.default_rng(settings.seed)
         n, others = settings.pairs, settings.other_ancestry
         self._populations = random.choice(3, n, p=[1 - others, 0.6 * others, 0.4 * others])
@@ -68,8 +41,14 @@ class Cohort:
                 "purity": random.uniform(purities[0], purities[1], n),
             }
         )
-        lengths = AUTOSOME_LENGTHS[settings.build][: settings.chromosomes]
-        self.lengths = dict(enumerate(lengths, 1))
+        if self.scaffold.tumors:
+            purity = self.scaffold.tumors.choose(n, random)
+            self.patients = self.patients.assign(real_tumor=purity.index, purity=purity.to_numpy())
+        if settings.mechanism == "shares":
+            self.patients["on_plate"] = np.arange(n) < settings.physics.plate * n
+        chroms = sorted(self.scaffold.positions) or range(1, settings.chromosomes + 1)
+        self.lengths = {chrom: AUTOSOME_LENGTHS[settings.build][chrom - 1] for chrom in chroms}
+        self.duplications: list[pd.DataFrame] = []
         self.genes: list[pd.DataFrame] = []
         self.losses: list[pd.DataFrame] = []
         self.planted: list[dict[str, object]] = []
@@ -90,34 +69,68 @@ class Cohort:
         self.planted.append({**truth, "favored_allele": site["alt"], "odds": odds})
         return favor_alt(losses, site["pos"], alleles, odds, self.random)
 
-    def _chromosome_blocks(self, chrom: int, n_snps: int, is_planted: bool) -> Iterator[Block]:
-        settings, random = self.settings, self.random
+    def _draw_chromosome(self, chrom: int, n_snps: int) -> Chromosome:
+        settings, positions = self.settings, self.scaffold.positions.get(chrom)
         span = min(n_snps * settings.spacing + _MARGIN, self.lengths[chrom])
         n_populations = len(ANCESTRIES) if settings.other_ancestry else 1
-        chromosome = draw_chromosome(chrom, n_snps, span, n_populations, settings.fst, random)
-        positions = chromosome.sites["pos"].to_numpy()
-        first, last = int(positions[0]), int(positions[-1])
-        self.genes.append(draw_genes(chrom, first, last, random))
+        sizes = chrom, n_snps, span, n_populations
+        drawn = draw_chromosome(*sizes, settings.fst, self.random, positions, settings.ld_length)
+        if (alleles := self.scaffold.alleles.get(chrom)) is None:
+            return drawn
+        if alleles.shape != (n_snps, settings.pairs, 2):
+            raise ValueError(
+                "given alleles need a row for each position, and a column for each pair"
+            )
+        return replace(drawn, given=alleles, frequencies=alleles.mean(axis=(1, 2))[:, None])
+
+    def _draw_segments(self, chrom: int, first: int, last: int, is_planted: bool) -> pd.DataFrame:
+        settings, random = self.settings, self.random
+        if tumors := self.scaffold.tumors:
+            real = tumors.segments_of(self.patients["real_tumor"], chrom, random)
+            return real if settings.mechanism == "shares" else real[real["minor"] == 0]
         share, extent = settings.loh * random.uniform(0.6, 1.4), settings.loh_extent
         if is_planted:
             share, extent = max(share, _LOH_AT_PLANTED_GENES), 1
-        losses = draw_losses(
-            share * self._burden, first, first + int(extent * (last - first)), random
-        )
-        if is_planted:
-            losses = self._plant(chromosome, self.genes[-1], losses)
-        self.losses.append(losses.assign(chrom=chrom))
-        purity, switched = self.patients["purity"].to_numpy(), np.zeros(settings.pairs, bool)
-        for rows, alleles in haplotype_blocks(chromosome, self._populations):
-            kept = kept_haplotypes(losses, positions[rows], settings.pairs)
-            normals, tumors, bias = call_genotypes(alleles, kept, purity, settings.calling, random)
-            phase = reported_phase(alleles, switched, settings.switch_error, random)
-            yield Block(chromosome.sites.iloc[rows].assign(bias=bias), normals, tumors, phase)
+        shares, bounds = share * self._burden, (first, first + int(extent * (last - first)))
+        if settings.mechanism == "losses":
+            return draw_losses(shares, *bounds, random)
+        physics = settings.physics
+        return draw_segments(shares, physics.gains, physics.subclonal, bounds, random)
 
-    def blocks(self) -> Iterator[Block]:
+    def _chromosome_blocks(self, chrom: int, n_snps: int, is_planted: bool) -> Iterator[Block]:
+        settings, random = self.settings, self.random
+        chromosome = self._draw_chromosome(chrom, n_snps)
+        sites, positions = chromosome.sites, chromosome.sites["pos"].to_numpy()
+        first, last = int(positions[0]), int(positions[-1])
+        self.genes.append(draw_genes(chrom, first, last, random))
+        segments = self._draw_segments(chrom, first, last, is_planted)
+        if is_planted:
+            segments = self._plant(chromosome, self.genes[-1], segments)
+        self.losses.append(segments.assign(chrom=chrom))
+        haplotypes = haplotype_blocks(chromosome, self._populations)
+        if settings.mechanism == "losses":
+            return blocks_from_losses(sites, haplotypes, segments, self.patients, settings, random)
+        tags = haplotype_blocks(chromosome, self._populations)
+        rate = settings.physics.duplications
+        germline = draw_duplications(rate, positions, settings.pairs, tags, random)
+        self.duplications.append(germline.table.assign(chrom=chrom))
+        return blocks_from_shares(
+            sites, haplotypes, segments, germline, self.patients, settings, random
+        )
+
+    def _snp_counts(self) -> list[int]:
+        if self.scaffold.positions:
+            return [len(self.scaffold.positions[chrom]) for chrom in self.lengths]
         lengths = np.array(list(self.lengths.values()))
         spare = self.settings.snps - len(lengths)
-        counts = 1 + np.diff(np.cumsum(lengths) * spare // lengths.sum(), prepend=0)
-        planted = self.random.permutation(len(lengths))[: self.settings.planted]
-        for i, n_snps in enumerate(counts):
-            yield from self._chromosome_blocks(i + 1, int(n_snps), i in planted)
+        return (1 + np.diff(np.cumsum(lengths) * spare // lengths.sum(), prepend=0)).tolist()
+
+    def blocks(self) -> Iterator[Block]:
+        planted = self.random.permutation(len(self.lengths))[: self.settings.planted]
+        for i, (chrom, n_snps) in enumerate(zip(self.lengths, self._snp_counts(), strict=True)):
+            yield from self._chromosome_blocks(chrom, n_snps, i in planted)
+
+    def chromosomes(self) -> Iterator[Block]:
+        """In place of `blocks`: the same cohort, with one block for each chromosome."""
+        for _, blocks in groupby(self.blocks(), lambda block: block.sites["chrom"].iloc[0]):
+            yield Block.joined(list(blocks))

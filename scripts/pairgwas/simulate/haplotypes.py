@@ -16,7 +16,7 @@ from pairgwas.base.threads import spans
 from pairgwas.store.packing import rows_per_block
 
 _FIRST_POSITION = 100_000
-_BASES_PER_RECOMBINATION = 70_000
+BASES_PER_RECOMBINATION = 70_000
 _HOTSPOT_SHAPE = 0.1
 _SHARE_OF_PROXIES = 0.65
 _PROXY_REACH = 6
@@ -24,20 +24,32 @@ _PROXY_REACH = 6
 
 @dataclass(frozen=True)
 class Chromosome:
-    """sites: chrom, pos, snp, ref, alt. frequencies: (SNPs, populations), of the ALT allele."""
+    """sites: chrom, pos, snp, ref, alt. frequencies: (SNPs, populations), of the ALT allele.
+
+    `given` (SNPs, people, 2) alleles take the place of drawn ones.
+    """
 
     sites: pd.DataFrame
     frequencies: np.ndarray
     arc_starts: np.ndarray
     recombination: np.ndarray
     key: np.uint64
+    given: np.ndarray | None = None
 
 
 def draw_chromosome(
-    chrom: int, n_snps: int, span: int, n_populations: int, fst: float, random: np.random.Generator
+    chrom: int,
+    n_snps: int,
+    span: int,
+    n_populations: int,
+    fst: float,
+    random: np.random.Generator,
+    positions: np.ndarray | None = None,
+    ld_length: int = BASES_PER_RECOMBINATION,
 ) -> Chromosome:
-    """Populations drift apart as in Balding and Nichols' model."""
-    positions = _FIRST_POSITION + np.sort(random.choice(span - _FIRST_POSITION, n_snps, False))
+    """Populations drift apart as in Balding and Nichols' model. An `ld_length` of 0 is no LD."""
+    if positions is None:
+        positions = _FIRST_POSITION + np.sort(random.choice(span - _FIRST_POSITION, n_snps, False))
     source = np.arange(n_snps)
     for snp in np.flatnonzero(random.random(n_snps) < _SHARE_OF_PROXIES):
         source[snp] = source[max(int(snp - random.integers(1, _PROXY_REACH + 1)), 0)]
@@ -47,7 +59,9 @@ def draw_chromosome(
     frequencies = (drifted if n_populations > 1 else ancestral)[source]
     frequencies = np.clip(frequencies * random.uniform(0.95, 1.05, (n_snps, 1)), 0, 1)
     heat = random.gamma(_HOTSPOT_SHAPE, 1 / _HOTSPOT_SHAPE, n_snps)
-    recombination = -np.expm1(-np.diff(positions, prepend=0) / _BASES_PER_RECOMBINATION * heat)
+    recombination = np.ones(n_snps)
+    if ld_length:
+        recombination = -np.expm1(-np.diff(positions, prepend=0) / ld_length * heat)
     recombination[0] = 1
     ref = random.integers(4, size=n_snps)
     bases = np.array(list("ACGT"))
@@ -91,6 +105,9 @@ def haplotype_blocks(
     """Runs of SNPs with their (SNPs, people, 2) ALT alleles; the same each time it is called."""
     places = np.zeros(2 * len(populations))
     for span in spans(len(chromosome.sites), rows_per_block(len(places))):
+        if chromosome.given is not None:
+            yield span, np.ascontiguousarray(chromosome.given[span], np.uint8)
+            continue
         alleles = np.empty((span.stop - span.start, len(places)), np.uint8)
         arcs = (chromosome.frequencies[span], chromosome.arc_starts[span])
         rates = chromosome.recombination[span]

@@ -44,7 +44,7 @@ def _write_genotypes(
         tcga = TcgaWriter(folder / "tcga", settings.snps, races, settings.build, settings.seed)
     probes = []
     for block in cohort.blocks():
-        probes.append(block.sites[["snp", "bias"]])
+        probes.append(block.sites.drop(columns=["chrom", "pos", "ref", "alt"]))
         if vcf:
             phased = phased_codes(block.normals, block.first_haplotype)
             vcf.write(block.sites, np.hstack([phased, block.tumors]))
@@ -72,7 +72,11 @@ def write_study(folder: Path, settings: CohortSettings, formats: Sequence[str]) 
 
     losses = pd.concat(cohort.losses)
     losses["patient"] = patients.array.take(losses["patient"].to_numpy())
-    write_tsv(folder / "truth/losses.tsv.gz", losses[["patient", "chrom", "start", "end", "kept"]])
+    losses.insert(1, "chrom", losses.pop("chrom"))
+    write_tsv(folder / "truth/losses.tsv.gz", losses)
+    if cohort.duplications:
+        duplications = pd.concat(cohort.duplications)[["chrom", "start", "end"]]
+        write_tsv(folder / "truth/duplications.tsv", duplications)
     write_tsv(folder / "truth/planted.tsv", planted)
     write_tsv(folder / "truth/patients.tsv", cohort.patients)
     write_tsv(folder / "truth/probes.tsv.gz", probes)

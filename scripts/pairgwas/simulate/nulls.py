@@ -1,0 +1,44 @@
+"""Named cohorts with no favored allele, on which a test must hold its level.
+
+Each is of a size for a quick check; `NULLS[name].changed(snps=..., seed=...)` gives another.
+"""
+
+from pairgwas.simulate.settings import CohortSettings
+
+_PLAIN = CohortSettings(pairs=800, snps=60_000, chromosomes=4, spacing=4000, planted=0)
+_LOSSES = _PLAIN.changed(mechanism="losses", other_ancestry=0)
+# All of these have offsets of 0.16 times a t(3) in both tissues, and half that in tumors alone.
+_SHARES = _PLAIN.changed(mechanism="shares", other_ancestry=0)
+# Every loss shows at this purity, so `loh` is the share of heterozygotes that turn homozygous.
+_CLEAR = _LOSSES.changed(lowest_purity=1, bias=0)
+_UNEVEN = _LOSSES.changed(tumor_error=0.005, error_spread=1.3)
+
+NULLS: dict[str, CohortSettings] = {
+    "no LOH": _LOSSES.changed(loh=0),
+    "LOH in 5%": _CLEAR.changed(loh=0.05),
+    "LOH in 40%": _CLEAR.changed(loh=0.4),
+    "LOH in 3% of the genome": _LOSSES.changed(loh=0.5, loh_extent=0.03, bias=0.3),
+    "probe bias": _LOSSES.changed(loh=0.3, bias=0.5),
+    "uneven errors in tumors": _UNEVEN.changed(normal_error=0),
+    "uneven errors in both": _UNEVEN.changed(normal_error=0.005),
+    "excess heterozygotes": _LOSSES.changed(excess_heterozygotes=0.03),
+    "no-calls in heterozygous tumors": _LOSSES.changed(heterozygous_no_calls=0.1),
+    "mild structure": _LOSSES.changed(other_ancestry=0.5, fst=0.01),
+    "plain": _LOSSES,
+    "heavy-tailed bias": _LOSSES.changed(bias_tails=3),
+    "errors in normals": _LOSSES.changed(normal_error=0.002, tumor_error=0, error_spread=1),
+    "probe offsets": _SHARES,
+    "dead probes": _SHARES.changed(dead_probes=0.02),
+    "asymmetric no-calls": _SHARES.changed(allele_no_calls=0.2),
+    "lean toward REF": _SHARES.changed(ref_lean=0.15),
+    "a plate": _SHARES.changed(plate=0.2),
+    "a plate that leans toward REF": _SHARES.changed(plate=0.2, plate_offsets=0, plate_lean=0.5),
+    "duplications": _SHARES.changed(duplications=0.2),
+    "duplications in 3,000 pairs": _SHARES.changed(duplications=0.2, pairs=3000),
+    "40 pairs": _SHARES.changed(pairs=40),
+    "100 pairs": _SHARES.changed(pairs=100),
+    "3,000 pairs": _SHARES.changed(pairs=3000),
+    "exome density": _SHARES.changed(snps=40_000, chromosomes=22, spacing=70_000),
+    "no LD": _SHARES.changed(ld_length=0),
+    "mixed ancestries": _SHARES.changed(other_ancestry=0.5),
+}

@@ -1,0 +1,131 @@
+"""Simulate what an array calls, given ALT's share of each sample.
+
+A probe reads the logit of the share, plus its own offset, plus noise with heavy tails. The call is
+homozygous beyond the probe's threshold on that side, and missing close to it.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from pairgwas.base.fast_math import fast_log, random_bits
+from pairgwas.base.jit import kernel
+from pairgwas.simulate.calling import option
+from pairgwas.store.packing import MISSING
+
+_BACKGROUND = 0.05  # an absent allele still gives this share of the signal
+_OFFSET_FREEDOM, _NOISE_FREEDOM = 3, 7
+_NOISE_SPREAD, _THRESHOLD_SPREAD = 0.25, 0.1  # of their logs, over probes
+_UNCLEAR = 0.03  # logits on each side of a threshold
+_DEAD_OFFSET, _DEAD_NOISE = 3.0, 8.0
+_NOISE_BITS = 16
+
+
+@dataclass(frozen=True)
+class Physics:
+    """The settings of the mechanism `shares`. Offsets, noise and thresholds are in logits."""
+
+    gains: float = option(1, "genome imbalanced by gains, as a multiple of that lost", 0, 10)
+    subclonal: float = option(0.25, "share of segments that only some tumor cells have")
+    duplications: float = option(0.02, "common germline duplications per megabase", 0, 10)
+    noise: float = option(0.25, "scale of a usual probe's noise", 0, 2)
+    threshold: float = option(1.1, "where a usual probe calls a homozygote", 0.1, 2.5)
+    offsets: float = option(0.16, "scale of the probes' offsets in both tissues, a t(3)", 0, 2)
+    tumor_offsets: float = option(0.08, "scale of further offsets in tumors alone", 0, 2)
+    ref_lean: float = option(0.03, "offset of every probe toward REF", 0, 1)
+    dead_probes: float = option(0.001, "share of probes that fail in the tumors")
+    dropouts: float = option(0.002, "share of all calls that are missing at random")
+    allele_no_calls: float = option(0, "mean share missing of one allele's tumor calls", 0, 0.5)
+    plate: float = option(0, "share of the tumors that lie on a faulty plate")
+    plate_offsets: float = option(0.5, "spread over probes of that plate's offsets", 0, 2)
+    plate_lean: float = option(0, "offset of every probe toward REF on that plate", 0, 2)
+
+
+def draw_probes(n: int, physics: Physics, random: np.random.Generator) -> pd.DataFrame:
+    """A row per probe. Offsets are toward ALT.
+
+    Of the dead probes, half lose one allele's signal, and half drown in noise.
+    """
+    offset = physics.offsets * random.standard_t(_OFFSET_FREEDOM, n) - physics.ref_lean
+    in_tumors = physics.tumor_offsets * random.standard_t(_OFFSET_FREEDOM, n)
+    noise = physics.noise * random.lognormal(0, _NOISE_SPREAD, n)
+    thresholds = physics.threshold * random.lognormal(0, _THRESHOLD_SPREAD, (2, n))
+    dead, is_stuck = random.random(n) < physics.dead_probes, random.random(n) < 0.5
+    stuck = (dead & is_stuck) * random.choice([-_DEAD_OFFSET, _DEAD_OFFSET], n)
+    no_calls, alt_is_weak = (
+        random.uniform(0, 2 * physics.allele_no_calls, n),
+        random.random(n) < 0.7,
+    )
+    return pd.DataFrame(
+        {
+            "normal_offset": offset,
+            "tumor_offset": offset + in_tumors + stuck,
+            "plate_offset": physics.plate_offsets * random.standard_normal(n) - physics.plate_lean,
+            "normal_noise": noise,
+            "tumor_noise": noise * np.where(dead & ~is_stuck, _DEAD_NOISE, 1),
+            "ref_threshold": -thresholds[0],
+            "alt_threshold": thresholds[1],
+            "ref_no_calls": no_calls * ~alt_is_weak,
+            "alt_no_calls": no_calls * alt_is_weak,
+            "dead": dead,
+        }
+    )
+
+
+@cache
+def _noise_quantiles() -> np.ndarray:
+    levels = (np.arange(1 << _NOISE_BITS) + 0.5) / (1 << _NOISE_BITS)
+    return stdtrit(_NOISE_FREEDOM, levels).astype(np.float32)
+
+
+@kernel
+def _call(
+    shares: np.ndarray,
+    probes: np.ndarray,
+    no_calls: np.ndarray,
+    on_plate: np.ndarray,
+    quantiles: np.ndarray,
+    key: np.uint64,
+) -> np.ndarray:
+    calls, logits = np.empty(shares.shape, np.uint8), np.empty(shares.shape[1])
+    for snp in range(len(shares)):
+        offset, plate_offset, noise, low, high = probes[snp]
+        for patient in range(len(logits)):
+            share = min(max(shares[snp, patient], _BACKGROUND), 1 - _BACKGROUND)
+            logits[patient] = fast_log(share / (1 - share))
+        for patient in range(len(logits)):
+            bits = random_bits(key, snp * len(logits) + patient)
+            read = logits[patient] + offset + plate_offset * on_plate[patient]
+            read += noise * quantiles[bits >> np.uint64(64 - _NOISE_BITS)]
+            call = np.int64(read > low) + np.int64(read > high)
+            is_unclear = min(abs(read - low), abs(read - high)) < _UNCLEAR
+            is_lost = np.uint32(bits) * 2.0**-32 < no_calls[snp, call]
+            calls[snp, patient] = MISSING if is_unclear | is_lost else call
+    return calls
+
+
+def call_shares(
+    shares: np.ndarray,
+    tissue: str,
+    probes: pd.DataFrame,
+    on_plate: np.ndarray,
+    physics: Physics,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """(SNPs, patients) ALT copies called in a `tissue`, which is "normal" or "tumor"."""
+    no_calls = np.full((len(probes), 3), float(physics.dropouts))
+    if tissue == "tumor":
+        no_calls[:, ::2] += probes[["ref_no_calls", "alt_no_calls"]].to_numpy()
+    names = [
+        f"{tissue}_offset",
+        "plate_offset",
+        f"{tissue}_noise",
+        "ref_threshold",
+        "alt_threshold",
+    ]
+    numbers, key = np.array(probes[names], order="C"), random.integers(1 << 63, dtype=np.uint64)
+    on_plate = on_plate & (tissue == "tumor")
+    return _call(shares, numbers, no_calls, on_plate, _noise_quantiles(), key)

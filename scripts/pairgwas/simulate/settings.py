@@ -1,0 +1,69 @@
+"""What a simulated cohort is made from: its settings, and any real data to build it on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from pairgwas.simulate.calling import Calling, option
+from pairgwas.simulate.copy_numbers import RealTumors
+from pairgwas.simulate.haplotypes import BASES_PER_RECOMBINATION
+from pairgwas.simulate.probes import Physics
+
+# Two unrelated ways from a tumor to its calls, each with the field that holds its settings. With
+# `shares`, copy numbers give allele shares, which noisy probes read. With `losses`, each lost
+# heterozygote shows with a chance that follows the purity.
+MECHANISMS: dict[str, tuple[str, Any]] = {
+    "shares": ("physics", Physics),
+    "losses": ("calling", Calling),
+}
+
+
+@dataclass(frozen=True)
+class CohortSettings:
+    pairs: int = option(500, "number of patients", 2, 50_000)
+    snps: int = option(20_000, "number of SNPs", 50, 50_000_000)
+    chromosomes: int = option(8, "number of chromosomes", 1, 22)
+    spacing: int = option(5_000, "mean bases between SNPs, if the chromosome has room", 10, 10**7)
+    ld_length: int = option(
+        BASES_PER_RECOMBINATION, "bases over which LD fades; 0 is no LD", 0, 10**8
+    )
+    planted: int = option(3, "genes with a favored allele, one per chromosome at most", 0, 22)
+    odds: float = option(4, "odds that a loss keeps the favored allele", 1, 1000)
+    other_ancestry: float = option(0.15, "share of patients from two other populations")
+    fst: float = option(0.12, "genetic distance between the populations", 0.0001, 0.5)
+    unlabelled: float = option(0.1, "share of patients whose ancestry is not reported", 0, 0.9)
+    loh: float = option(0.2, "mean share of the genome lost in a tumor")
+    loh_extent: float = option(1, "share of each chromosome in which LOH can occur")
+    lowest_purity: float = option(0.3, "purity is uniform from this")
+    highest_purity: float = option(1, "to this")
+    switch_error: float = option(0.02, "chance of a phase switch at each heterozygote", 0, 0.5)
+    seed: int = option(1, "seed of all that is random", 0, 2**62)
+    build: str = "hg19"
+    mechanism: str = "losses"
+    calling: Calling = field(default_factory=Calling)
+    physics: Physics = field(default_factory=Physics)
+
+    def __post_init__(self) -> None:
+        if self.mechanism not in MECHANISMS:
+            raise ValueError(f"the mechanism must be one of {', '.join(MECHANISMS)}")
+
+    def changed(self, **options: Any) -> "CohortSettings":
+        """A copy with other values for its own fields, or for those of its mechanism."""
+        part, kind = MECHANISMS[options.get("mechanism", self.mechanism)]
+        inner = {own.name: options.pop(own.name) for own in fields(kind) if own.name in options}
+        return replace(self, **{part: replace(getattr(self, part), **inner)} | options)
+
+
+@dataclass(frozen=True)
+class Scaffold:
+    """Given parts, in place of drawn ones.
+
+    tumors: their copy numbers and purities. positions: sorted, by chromosome number. alleles: the
+    (SNPs, pairs, 2) ALT alleles at those positions, by chromosome number.
+    """
+
+    tumors: RealTumors | None = None
+    positions: Mapping[int, np.ndarray] = field(default_factory=dict)
+    alleles: Mapping[int, np.ndarray] = field(default_factory=dict)
