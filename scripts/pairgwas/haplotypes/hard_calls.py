@@ -1,0 +1,140 @@
+"""The tumors' genotype calls as evidence for the chain, and the passes that fit their faults.
+
+Some tumors are noisier than the rest, as those of a faulty plate are. Under the others' emissions,
+their errors would pass for imbalance. So they are found, and get emissions of their own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pairgwas.base.jit import kernel
+from pairgwas.haplotypes.chain import N_STATES, N_STRENGTHS
+from pairgwas.haplotypes.emissions import (
+    SHOWS_A,
+    SHOWS_B,
+    SHOWS_NEITHER,
+    Emissions,
+    fit_emissions,
+    usual_emissions,
+)
+from pairgwas.haplotypes.tracks import Track, by_group, walk
+from pairgwas.store.packing import MISSING
+
+_REFITS, _PASS_THAT_FINDS_NOISE = 3, 1
+_NOISY_RATIO, _NOISY_Z = 1.3, 3.0
+_SITES_FOR_START, _STARTING_ERRORS = 5000, (0.002, 0.05)
+
+
+@kernel
+def _look_up(
+    table: np.ndarray, calls: np.ndarray, snps: np.ndarray, likelihoods: np.ndarray
+) -> None:
+    for t, snp in enumerate(snps):
+        call = calls[snp]
+        for state in range(N_STATES):
+            likelihoods[t, state] = table[call, snp, state]
+
+
+@kernel
+def _tally(posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, counts: np.ndarray) -> None:
+    for t, snp in enumerate(snps):
+        call = calls[snp]
+        for state in range(N_STATES):
+            counts[call, snp, state] += posteriors[t, state]
+
+
+@kernel
+def _stray_calls(
+    posteriors: np.ndarray,
+    calls: np.ndarray,
+    snps: np.ndarray,
+    table: np.ndarray,
+    silenced: np.ndarray,
+    b_is_usual: np.ndarray,
+) -> np.ndarray:
+    """Homozygous calls with no imbalance toward their allele: (seen or expected, usual or not)."""
+    strays = np.zeros((2, 2))
+    for t, snp in enumerate(snps):
+        if silenced[snp]:
+            continue
+        for call, first_opposed in ((SHOWS_A, 1), (SHOWS_B, 1 + N_STRENGTHS)):
+            chance, expected = posteriors[t, 0], posteriors[t, 0] * table[call, snp, 0]
+            for k in range(N_STRENGTHS):
+                chance += posteriors[t, first_opposed + k]
+                expected += posteriors[t, first_opposed + k] * table[call, snp, first_opposed + k]
+            kind = np.uint8((call == SHOWS_B) == b_is_usual[snp])
+            strays[0, kind] += chance * (calls[snp] == call)
+            strays[1, kind] += expected
+    return strays
+
+
+def _is_noisy(strays: np.ndarray) -> bool:
+    """Whether stray calls are clearly too many, for either kind of allele or for both together."""
+    seen, expected = np.column_stack([strays, strays.sum(axis=1)])
+    most = np.maximum(_NOISY_RATIO * expected, expected + _NOISY_Z * np.sqrt(expected + 1))
+    return bool((seen > most).any())
+
+
+def _starting_error(normals: np.ndarray, tumors: np.ndarray) -> float:
+    """From the tumors with the fewest homozygous calls, which are likely balanced.
+
+    From too low a start, every tumor looks imbalanced, and the fit is slow to leave that view.
+    """
+    some = slice(None, None, max(len(normals) // _SITES_FOR_START, 1))
+    heterozygous = normals[some] == 1
+    homozygous = heterozygous & (tumors[some] % 2 == 0)
+    shares = homozygous.sum(axis=0) / np.maximum(heterozygous.sum(axis=0), 1)
+    return float(np.clip(np.quantile(shares, 0.25) / 2, *_STARTING_ERRORS))
+
+
+@dataclass(frozen=True)
+class HardCalls:
+    """calls: (patients, SNPs), what each tumor shows. is_noisy: which emissions are a tumor's."""
+
+    calls: np.ndarray
+    is_noisy: np.ndarray
+    ordinary: Emissions
+    noisy: Emissions
+
+    @classmethod
+    def unfitted(cls, normals: np.ndarray, tumors: np.ndarray) -> "HardCalls":
+        """From (SNPs, patients) copies of B, with every site and tumor taken for a usual one."""
+        calls = np.array(tumors.T, np.uint8, order="C")
+        calls[calls == MISSING] = SHOWS_NEITHER
+        usual = usual_emissions(len(tumors), _starting_error(normals, tumors))
+        return cls(calls, np.zeros(len(calls), bool), usual, usual)
+
+    def table_of(self, patient: int) -> np.ndarray:
+        return (self.noisy if self.is_noisy[patient] else self.ordinary).table
+
+    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
+        _look_up(self.table_of(patient), self.calls[patient], snps, likelihoods)
+
+    def fitted(self, tracks: list[Track], b_is_usual: np.ndarray) -> "HardCalls":
+        """By EM. `b_is_usual` marks the sites where calls are likelier to lean toward B."""
+        fitted = self
+        for number in range(_REFITS):
+            fitted = fitted._refitted(tracks, b_is_usual, number == _PASS_THAT_FINDS_NOISE)
+        return fitted
+
+    def _refitted(self, tracks: list[Track], b_is_usual: np.ndarray, sorts: bool) -> "HardCalls":
+        is_noisy, sites = self.is_noisy.copy(), (self.ordinary.table, self.ordinary.silenced)
+        shape = (2, *self.ordinary.table.shape)
+
+        def count(group: list[Track]) -> np.ndarray:
+            counts = np.zeros(shape, np.float32)
+            for track, posteriors in walk(group, self):
+                seen = posteriors, self.calls[track.patient], track.snps
+                if sorts:
+                    is_noisy[track.patient] = _is_noisy(_stray_calls(*seen, *sites, b_is_usual))
+                _tally(*seen, counts[int(is_noisy[track.patient])])
+            return counts
+
+        counts = np.zeros(shape)
+        for group_counts in by_group(count, tracks):
+            counts += group_counts
+        ordinary = noisy = fit_emissions(counts[0], b_is_usual, np.zeros_like(b_is_usual))
+        if is_noisy.any():
+            noisy = fit_emissions(counts[1], b_is_usual, ordinary.silenced)
+        return HardCalls(self.calls, is_noisy, ordinary, noisy)

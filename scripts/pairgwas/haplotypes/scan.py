@@ -1,0 +1,141 @@
+"""Scan one chromosome: fit its sites' faults, and add up what each tumor says at each SNP."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.jit import kernel
+from pairgwas.haplotypes.chain import BALANCED, toward_b
+from pairgwas.haplotypes.duplications import NEIGHBORHOOD, duplicated_leads
+from pairgwas.haplotypes.hard_calls import HardCalls
+from pairgwas.haplotypes.phaser import Phase, excess_of_b
+from pairgwas.haplotypes.runs import agreements
+from pairgwas.haplotypes.segments import NO_SEGMENTS, find_segments, segment_table, tumors_detected
+from pairgwas.haplotypes.tracks import Track, by_group, lay_tracks, walk
+from pairgwas.store.packing import MISSING, UNPHASED
+
+SILENCED = "silenced: often called homozygous in balanced tumors; tested from its neighbors alone"
+SET_ASIDE = (
+    "set aside: looks like a germline duplication, since balanced tumors show it too"
+    f" and the evidence ends within {NEIGHBORHOOD // 1000} kb"
+)
+_INFORMATIVE_D = 0.5
+_D, _D_SQUARED, _RUN, _RUN_SQUARED, _INFORMATIVE = _SUMS = range(5)
+
+
+@dataclass(frozen=True)
+class ChromosomeScan:
+    """All but the last three have an entry per SNP.
+
+    d is a heterozygote's chance that the tumor is imbalanced toward B, less that toward A.
+    """
+
+    positions: np.ndarray
+    sum_d: np.ndarray
+    sum_d_squared: np.ndarray
+    n_informative: np.ndarray  # patients with |d| over 1/2
+    n_detected: np.ndarray  # tumors with a segment over the SNP
+    silenced: np.ndarray  # its own calls were not heard, but it has a test
+    set_aside: np.ndarray  # it has no test
+    lean_toward_b: np.ndarray  # log of how much more often an imbalance shows if it is toward B
+    lean_toward_ref: np.ndarray  # the same, and NaN where REF is unknown
+    segments: pd.DataFrame  # patient (a column's number), start, end, n_heterozygous, strength
+    noisy_tumors: np.ndarray  # per patient: its stray calls earned it other emissions
+    d: np.ndarray | None  # (SNPs, patients) float32, if it was asked for
+
+    @property
+    def reasons(self) -> np.ndarray:
+        """Why each SNP was set aside or silenced, in words; empty for the others."""
+        words = np.array(["", SILENCED, SET_ASIDE], object)
+        return words[np.where(self.set_aside, 2, self.silenced)]
+
+
+@kernel
+def _add(
+    d: np.ndarray, runs: np.ndarray, posteriors: np.ndarray, snps: np.ndarray, sums: np.ndarray
+) -> None:
+    for t, snp in enumerate(snps):
+        run_if_balanced = runs[t] * posteriors[t, BALANCED]
+        sums[snp, _D] += d[t]
+        sums[snp, _D_SQUARED] += d[t] ** 2
+        sums[snp, _RUN] += run_if_balanced
+        sums[snp, _RUN_SQUARED] += run_if_balanced**2
+        sums[snp, _INFORMATIVE] += abs(d[t]) > _INFORMATIVE_D
+
+
+def _last_pass(
+    tracks: list[Track], evidence: HardCalls, n_snps: int, kept_d: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (_SUMS, SNPs) sums over patients, and the segments."""
+
+    def add_up(group: list[Track]) -> tuple[np.ndarray, list[np.ndarray]]:
+        sums, segments = np.zeros((n_snps, len(_SUMS))), []
+        for track, posteriors in walk(group, evidence):
+            calls, table = evidence.calls[track.patient], evidence.table_of(track.patient)
+            d, runs = toward_b(posteriors), agreements(calls, track.snps, track.crossings, table)
+            _add(d, runs, posteriors, track.snps, sums)
+            segments.append(find_segments(track, posteriors, calls, runs))
+            if kept_d is not None:
+                kept_d[track.snps, track.patient] = d
+        return sums, segments
+
+    sums, segments = np.zeros((n_snps, len(_SUMS))), [NO_SEGMENTS]
+    for group_sums, group_segments in by_group(add_up, tracks):
+        sums += group_sums
+        segments += group_segments
+    return sums.T.copy(), np.concatenate(segments)
+
+
+def _check(normals: np.ndarray, tumors: np.ndarray, positions: np.ndarray, phase: Phase) -> None:
+    if not normals.shape == tumors.shape == phase.first.shape or len(positions) != len(normals):
+        raise ValueError("normals, tumors, phase and positions must have the same SNPs and people")
+    if not len(positions) or (np.diff(positions) < 0).any():
+        raise ValueError("a chromosome needs one SNP or more, in the order of position")
+    if min(normals.min(), tumors.min()) < 0 or max(normals.max(), tumors.max()) > MISSING:
+        raise ValueError("calls must be copies of B, or MISSING")
+    if ((phase.first != UNPHASED) & (normals != 1)).any():
+        raise ValueError("the phase is not of these normals: it covers more than heterozygotes")
+
+
+def scan_chromosome(
+    normals: np.ndarray,
+    tumors: np.ndarray,
+    positions: np.ndarray,
+    phase: Phase,
+    b_is_ref: np.ndarray | None = None,
+    keep_d: bool = False,
+) -> ChromosomeScan:
+    """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING.
+
+    `b_is_ref` has 1 or True where B is REF, 0 or False where A is, and -1 where that is unknown.
+    """
+    positions = np.array(positions, np.int64)
+    _check(normals, tumors, positions, phase)
+    b_is_ref = np.full(len(positions), -1) if b_is_ref is None else np.array(b_is_ref, int)
+    if b_is_ref.shape != positions.shape:
+        raise ValueError("b_is_ref must have an entry for each SNP")
+    # Where REF is unknown, the commoner allele is the best guess at it.
+    b_is_commoner = excess_of_b(np.ascontiguousarray(normals, np.uint8)) > 0
+    b_is_usual = np.where(b_is_ref < 0, b_is_commoner, b_is_ref == 1)
+
+    tracks = lay_tracks(phase, positions)
+    evidence = HardCalls.unfitted(normals, tumors).fitted(tracks, b_is_usual)
+    d = np.zeros(normals.shape, np.float32) if keep_d else None
+    sums, found = _last_pass(tracks, evidence, len(positions), d)
+    of_d, of_runs = sums[[_D, _D_SQUARED]], sums[[_RUN, _RUN_SQUARED]]
+    lean = evidence.ordinary.lean_toward_b
+    return ChromosomeScan(
+        positions=positions,
+        sum_d=sums[_D],
+        sum_d_squared=sums[_D_SQUARED],
+        n_informative=sums[_INFORMATIVE].astype(np.int64),
+        n_detected=tumors_detected(found, len(positions)),
+        silenced=evidence.ordinary.silenced,
+        set_aside=duplicated_leads(of_d, of_runs, positions, tracks, evidence),
+        lean_toward_b=lean,
+        lean_toward_ref=np.where(b_is_ref < 0, np.nan, np.where(b_is_usual, lean, -lean)),
+        segments=segment_table(found, positions),
+        noisy_tumors=evidence.is_noisy,
+        d=d,
+    )

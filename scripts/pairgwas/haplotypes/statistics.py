@@ -1,0 +1,93 @@
+"""From the chromosomes' scans to a test at each SNP, and to the study's lean toward REF."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri, ndtri
+
+from pairgwas.haplotypes.scan import ChromosomeScan
+from pairgwas.model.mle import chi_square_p
+from pairgwas.model.multiple_testing import benjamini_hochberg
+
+_Z = float(ndtri(0.975))
+_NULL_MEDIAN = float(chdtri(1, 0.5))
+_BLOCK_LENGTH, _ERRORS_ALLOWED = 1_000_000, 2.0
+_LEAST_INFORMATION = 1.0  # with fewer than four clear patients, the statistic is far from smooth
+_TAUS = np.concatenate([[0], np.geomspace(0.005, 10, 200)])
+
+
+def _joined(scans: Sequence[ChromosomeScan], name: str) -> np.ndarray:
+    return np.concatenate([getattr(scan, name) for scan in scans])
+
+
+def estimate_tau(statistic: np.ndarray, information: np.ndarray, blocks: np.ndarray) -> float:
+    """The least spread of null log odds that leaves no clear excess over chi-square's median.
+
+    The excess is judged against its error between `blocks` of the genome, numbered from 0. So LD
+    does not pass for inflation, and neither do true signals, which fill a few blocks at most.
+    """
+    smooth = information >= _LEAST_INFORMATION
+    statistic, information, blocks = statistic[smooth], information[smooth], blocks[smooth]
+
+    def is_inflated(tau: float, weights: np.ndarray | float) -> bool:
+        is_over = statistic > _NULL_MEDIAN * (1 + tau**2 * information)
+        excess = np.bincount(blocks, weights * (is_over - 0.5))
+        return excess.sum() > _ERRORS_ALLOWED * np.sqrt(np.sum(excess**2))
+
+    # Imbalance can be confined to a few regions, and only there does bias show.
+    by_information = information**2
+    enough = (tau for tau in _TAUS if not (is_inflated(tau, 1) or is_inflated(tau, by_information)))
+    return float(next(enough, _TAUS[-1]))
+
+
+def _odds(d: np.ndarray, d_squared: np.ndarray, inflation: np.ndarray) -> dict[str, np.ndarray]:
+    """sum d / sum d^2 estimates 2 P(effect allele kept) - 1.
+
+    Wilson's interval, on the number of clear patients that the evidence is worth, agrees with the
+    test.
+    """
+    share = np.clip((1 + d / d_squared) / 2, 0, 1)
+    n = d_squared / inflation
+    center = (n * share + _Z**2 / 2) / (n + _Z**2)
+    half = _Z * np.sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
+    low, high = np.clip([center - half, center + half], 0, 1)
+    smoothed = np.clip((d_squared * share + 0.5) / (d_squared + 1), low, high)
+    with np.errstate(divide="ignore"):
+        odds_high = np.where(share < 1, high / (1 - high), np.inf)
+    return {"odds": smoothed / (1 - smoothed), "odds_low": low / (1 - low), "odds_high": odds_high}
+
+
+def retention_tests(
+    scans: Sequence[ChromosomeScan], flip: np.ndarray | None = None
+) -> tuple[pd.DataFrame, float]:
+    """A row for each SNP of `scans`, with the test and the effect allele's odds; and tau.
+
+    The effect allele is B, or A where `flip`. A SNP has no test if it was set aside, or if no
+    patient is informative there.
+    """
+    informative = _joined(scans, "n_informative")
+    tested = (informative > 0) & ~_joined(scans, "set_aside")
+    d, d_squared = _joined(scans, "sum_d")[tested], _joined(scans, "sum_d_squared")[tested]
+    if flip is not None:
+        d = np.where(np.asarray(flip)[tested], -d, d)
+    places = [number << 32 | scan.positions // _BLOCK_LENGTH for number, scan in enumerate(scans)]
+    blocks = np.unique(np.concatenate(places)[tested], return_inverse=True)[1]
+
+    statistic, information = d**2 / d_squared, d_squared / 4
+    tau = estimate_tau(statistic, information, blocks)
+    inflation = 1 + tau**2 * information
+    p = chi_square_p(statistic / inflation)
+    columns = {"p": p, "q": benjamini_hochberg(p), "chi_square": statistic / inflation}
+    tests = pd.DataFrame(columns | _odds(d, d_squared, inflation), np.flatnonzero(tested))
+    return tests.reindex(range(len(tested))).assign(n=informative).add_prefix("retention_"), tau
+
+
+def lean_toward_ref(scans: Sequence[ChromosomeScan]) -> float:
+    """How many times as often a usual site shows an imbalance toward REF as one toward ALT.
+
+    NaN if REF is unknown, or if no patient is informative anywhere.
+    """
+    lean, weights = _joined(scans, "lean_toward_ref"), _joined(scans, "n_informative")
+    known = ~np.isnan(lean) & ~_joined(scans, "silenced") & (weights > 0)
+    return float(np.exp(np.average(lean[known], weights=weights[known]))) if known.any() else np.nan

@@ -1,0 +1,108 @@
+"""Each patient's phased heterozygotes as the chain walks them, and passes over all patients."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from pairgwas.base.jit import kernel
+from pairgwas.base.threads import in_threads, spans
+from pairgwas.haplotypes.chain import N_STATES, forward_backward
+from pairgwas.haplotypes.phaser import SWITCH_CHANCES, Phase
+from pairgwas.store.packing import UNPHASED
+
+Result = TypeVar("Result")
+
+_REDRAWS_PER_BASE = 5e-8
+_SWITCHES_PER_BASE = 5e-8  # whatever a phaser says, phase is lost across a long gap
+_PATIENTS_PER_GROUP = 128
+
+
+class Evidence(Protocol):
+    """What the tumors show, in whichever format."""
+
+    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
+        """`likelihoods` is (SNPs, states) float32. Each row has any scale near 1, and no zero."""
+
+
+@dataclass(frozen=True)
+class Track:
+    """One patient's phased heterozygotes, as rows of the chromosome, with the links into them."""
+
+    patient: int
+    snps: np.ndarray
+    redraws: np.ndarray
+    crossings: np.ndarray
+
+
+@kernel
+def _links(
+    first: np.ndarray, sureness: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    found, n = np.empty(len(first), np.uint32), 0
+    for snp in range(len(first)):
+        found[n] = snp
+        n += first[snp] != UNPHASED
+    snps, redraws, crossings = found[:n].copy(), np.ones(n, np.float32), np.zeros(n, np.float32)
+    for t in range(1, n):
+        here, before = snps[t], snps[t - 1]
+        gap = max(positions[here] - positions[before], 1)
+        redraws[t] = 1 - 1 / (1 + gap * _REDRAWS_PER_BASE)
+        correlation = (1 - 2 * SWITCH_CHANCES[sureness[here]]) / (1 + 2 * gap * _SWITCHES_PER_BASE)
+        side = 2 * (first[here] == first[before]) - 1
+        crossings[t] = (1 - side * correlation) / 2
+    return snps, redraws, crossings
+
+
+def lay_tracks(phase: Phase, positions: np.ndarray) -> list[Track]:
+    """A track for each patient, in order."""
+    positions = np.array(positions, np.int64)
+
+    def lay(group: slice) -> list[Track]:
+        first, sureness = (plane[:, group].T.copy() for plane in (phase.first, phase.sureness))
+        return [
+            Track(group.start + i, *_links(first[i], sureness[i], positions))
+            for i in range(len(first))
+        ]
+
+    groups = spans(phase.first.shape[1], _PATIENTS_PER_GROUP)
+    return [track for tracks in in_threads(lay, groups) for track in tracks]
+
+
+def by_group(work: Callable[[list[Track]], Result], tracks: list[Track]) -> Iterator[Result]:
+    """The groups are fixed and come in order, so sums over them are alike for any threads."""
+    return in_threads(work, (tracks[group] for group in spans(len(tracks), _PATIENTS_PER_GROUP)))
+
+
+def _run_chain(
+    tracks: list[Track], evidence: Evidence, hidden: np.ndarray | None
+) -> Iterator[tuple[Track, np.ndarray, np.ndarray]]:
+    # Fresh memory for each patient would cost about as much as the chain itself.
+    room = np.empty((2, max(len(track.snps) for track in tracks), N_STATES), np.float32)
+    for track in tracks:
+        likelihoods, posteriors = room[0, : len(track.snps)], room[1, : len(track.snps)]
+        evidence.fill_likelihoods(track.patient, track.snps, likelihoods)
+        if hidden is not None:
+            likelihoods[np.flatnonzero(hidden.take(track.snps))] = 1
+        predicted = forward_backward(likelihoods, track.redraws, track.crossings, posteriors)
+        yield track, posteriors, predicted
+
+
+def walk(
+    tracks: list[Track], evidence: Evidence, hidden: np.ndarray | None = None
+) -> Iterator[tuple[Track, np.ndarray]]:
+    """Each track with its (heterozygotes, states) posteriors, which the next one overwrites.
+
+    `hidden` marks the chromosome's SNPs whose evidence is not to be seen.
+    """
+    for track, posteriors, _ in _run_chain(tracks, evidence, hidden):
+        yield track, posteriors
+
+
+def log_likelihood(tracks: list[Track], evidence: Evidence) -> float:
+    def of_group(group: list[Track]) -> float:
+        runs = _run_chain(group, evidence, None)
+        return sum(np.log(predicted).sum(dtype=float) for _, _, predicted in runs)
+
+    return sum(by_group(of_group, tracks))

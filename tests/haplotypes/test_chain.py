@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from pairgwas.haplotypes.chain import N_STATES, forward_backward, toward_b
+from pairgwas.haplotypes.faults import STRENGTHS, fit_chances, usual_chances
+from support import plain_haplotypes
+
+
+@pytest.mark.parametrize("n", [1, 2, 3000])
+def test_the_chain_matches_its_plain_twin(n):
+    random = np.random.default_rng(n)
+    likelihoods = (1e-4 + random.random((n, N_STATES)) ** 4).astype(np.float32)
+    redraws = (10 ** random.uniform(-7, -1, n)).astype(np.float32)
+    crossings = random.choice([1e-4, 0.1, 0.5, 0.97, 0.9999], n).astype(np.float32)
+    posteriors = np.empty_like(likelihoods)
+    predicted = forward_backward(likelihoods, redraws, crossings, posteriors)
+    expected, log_likelihood = plain_haplotypes.chain(likelihoods, redraws, crossings)
+    assert posteriors == pytest.approx(expected, abs=2e-5)
+    assert np.log(predicted).sum(dtype=float) == pytest.approx(log_likelihood, rel=1e-5)
+    d = expected[:, 1:6].sum(axis=1) - expected[:, 6:].sum(axis=1)
+    assert toward_b(posteriors) == pytest.approx(d, abs=2e-5)
+
+
+def test_rounding_does_not_pile_up_along_a_long_chromosome():
+    random, n = np.random.default_rng(1), 300_000
+    likelihoods = random.uniform(1e-3, 1, (n, N_STATES)).astype(np.float32)
+    redraws, crossings = np.full(n, 1e-6, np.float32), random.random(n, np.float32)
+    posteriors = np.empty_like(likelihoods)
+    forward_backward(likelihoods, redraws, crossings, posteriors)
+    assert np.abs(posteriors.sum(axis=1) - 1).max() < 1e-3
+
+
+def test_a_rare_fault_is_fitted_and_sound_sites_borrow_from_each_other():
+    random = np.random.default_rng(1)
+    tumors = np.tile([200] + [10] * 2 * len(STRENGTHS), (3000, 1))
+    chances = np.tile(usual_chances(0.002), (3000, 1))
+    chances[1] = usual_chances(0.35)
+    shown = random.binomial(tumors, chances)
+    fitted = fit_chances(shown, tumors - shown)
+    assert fitted[1, 0] == pytest.approx(0.35, abs=0.05)
+    assert np.abs(fitted - chances).mean() < np.abs(shown / tumors - chances).mean() / 2

@@ -1,0 +1,198 @@
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pairgwas.haplotypes.phaser import phase
+from pairgwas.haplotypes.scan import SET_ASIDE, SILENCED, scan_chromosome
+from pairgwas.haplotypes.statistics import lean_toward_ref, retention_tests
+from pairgwas.store.packing import MISSING
+from support.genotypes import build_store, contents
+from support.scans import other_way_round, scan_cohort, simulated
+from support.studies import read
+
+
+def scan(normals, tumors, positions, **options):
+    return scan_chromosome(normals, tumors, positions, phase(normals), **options)
+
+
+@pytest.fixture(scope="module")
+def arrays():
+    [block] = simulated("a plate", planted=1, snps=2500).chromosomes()
+    return block.normals, block.tumors, block.sites.pos.to_numpy()
+
+
+@pytest.mark.parametrize(
+    "null",
+    [
+        "uneven errors in both",
+        "heavy-tailed bias",
+        "dead probes",
+        "asymmetric no-calls",
+        "lean toward REF",
+        "a plate",
+    ],
+)
+def test_the_level_holds_without_help_from_tau(null):
+    [own] = scan_cohort(simulated(null, pairs=600, snps=10_000, spacing=10_000)).scans
+    chi_square = (own.sum_d**2 / own.sum_d_squared.clip(1e-9))[own.n_informative > 0]
+    assert len(chi_square) > 9500
+    assert 0.88 < chi_square.mean() < 1.12
+    assert 0.03 < (chi_square > 3.84).mean() < 0.065
+
+
+def test_planted_alleles_are_found_with_their_odds():
+    sizes = {"pairs": 800, "snps": 12_000, "chromosomes": 12}
+    study = scan_cohort(simulated(**sizes, planted=12, odds=3, duplications=0))
+    causal = study.snps.merge(pd.DataFrame(study.cohort.planted), on="snp")
+    assert (causal.retention_p < 1e-3).all()
+    assert causal.retention_chi_square.mean() > 35
+    assert np.exp(np.log(causal.retention_odds).mean()) == pytest.approx(3, rel=0.15)
+    assert ((causal.retention_odds_low < 3) & (causal.retention_odds_high > 3)).sum() >= 10
+
+
+def test_it_does_not_matter_which_allele_is_b(arrays):
+    normals, tumors, positions = arrays
+    random = np.random.default_rng(1)
+    turned, b_is_ref = random.random(len(normals)) < 0.5, random.integers(-1, 2, len(normals))
+    one = scan(*arrays, b_is_ref=b_is_ref)
+    other = scan(
+        *(other_way_round(calls, turned) for calls in (normals, tumors)),
+        positions,
+        b_is_ref=np.where(turned & (b_is_ref >= 0), 1 - b_is_ref, b_is_ref),
+    )
+    assert np.where(turned, -other.sum_d, other.sum_d) == pytest.approx(one.sum_d, abs=2e-3)
+    assert other.lean_toward_ref == pytest.approx(one.lean_toward_ref, abs=1e-3, nan_ok=True)
+    assert np.array_equal(np.isnan(one.lean_toward_ref), b_is_ref < 0)
+
+
+def test_the_numbers_do_not_depend_on_threads(arrays, monkeypatch):
+    scans = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        scans.append(scan(*arrays, keep_d=True))
+    for field in fields(scans[0]):
+        np.testing.assert_array_equal(*(getattr(own, field.name) for own in scans))
+
+
+def test_the_patients_d_add_up_to_the_sums(arrays):
+    own = scan(*arrays, keep_d=True)
+    assert not own.d[arrays[0] != 1].any()
+    assert own.d.sum(axis=1) == pytest.approx(own.sum_d, abs=1e-3)
+    assert (own.d**2).sum(axis=1) == pytest.approx(own.sum_d_squared, abs=1e-3)
+    assert np.array_equal((np.abs(own.d) > 0.5).sum(axis=1), own.n_informative)
+    assert scan(*arrays).d is None
+
+
+def test_dead_probes_are_silenced_and_their_neighbors_speak_for_them():
+    study = scan_cohort(simulated("dead probes", offsets=0, tumor_offsets=0))
+    [own], snps = study.scans, study.snps
+    assert own.silenced[snps.dead].mean() > 0.9
+    assert own.silenced[~snps.dead].mean() < 0.002
+    assert set(own.reasons[own.silenced]) == {SILENCED}
+    assert set(own.reasons[~own.silenced]) == {""}
+    assert snps.retention_p[snps.dead].notna().mean() > 0.9
+    assert snps.retention_p[snps.dead].min() > 1e-3
+
+
+def test_the_tumors_of_a_faulty_plate_are_found():
+    study = scan_cohort(simulated("a plate", snps=8000))
+    noisy, on_plate = study.scans[0].noisy_tumors, study.cohort.patients.on_plate
+    # In an imbalanced tumor, half of the stray calls pass for true ones.
+    is_balanced = ~on_plate.index.isin(study.cohort.losses[0].patient)
+    assert noisy[on_plate & is_balanced].mean() > 0.6
+    assert noisy[~on_plate].mean() < 0.03
+
+
+@pytest.mark.parametrize("lean", [0, 0.15])
+def test_the_lean_toward_ref_is_that_of_the_calls(lean):
+    [block] = simulated(ref_lean=lean, snps=8000).chromosomes()
+    kept_allele = np.where(block.kept == 0, block.alleles[..., 0], block.alleles[..., 1])
+    imbalanced = (block.normals == 1) & (block.kept >= 0)
+    ref, alt = ((block.tumors[imbalanced & (kept_allele == a)] == 2 * a).mean() for a in (0, 1))
+    arrays = block.normals, block.tumors, block.sites.pos.to_numpy()
+    found = lean_toward_ref([scan(*arrays, b_is_ref=np.zeros(8000, bool))])
+    assert found == pytest.approx(ref / alt, rel=0.08)
+    assert np.isnan(lean_toward_ref([scan(*arrays)]))
+
+
+def test_a_lead_that_only_a_duplication_supports_is_set_aside():
+    study = scan_cohort(simulated(pairs=5000, snps=2500, duplications=2, loh=0.25))
+    [own], [duplications] = study.scans, study.cohort.duplications
+    assert (own.sum_d**2 > 25 * own.sum_d_squared).any()
+    assert study.snps.retention_p.min() > 1e-5
+    assert study.snps.retention_p[own.set_aside].isna().all()
+    assert set(own.reasons[own.set_aside]) == {SET_ASIDE}
+    for position in own.positions[own.set_aside]:
+        distances = np.maximum(duplications.start - position, position - duplications.end)
+        assert distances.min() < 150_000
+
+
+def test_segments_are_the_imbalanced_stretches():
+    cohort = simulated(snps=10_000, pairs=300)
+    [block] = cohort.chromosomes()
+    positions = block.sites.pos.to_numpy()
+    own, strength = scan(block.normals, block.tumors, positions), np.zeros(block.kept.shape)
+    for row in own.segments.itertuples():
+        inside = (row.start <= positions) & (positions <= row.end)
+        strength[inside, row.patient] = row.strength
+        assert row.n_heterozygous == (block.normals[inside, row.patient] == 1).sum()
+    assert np.array_equal(own.n_detected, (strength > 0).sum(axis=1))
+    assert (block.kept[strength > 0] >= 0).mean() > 0.97
+    purity, imbalanced = cohort.patients.purity.to_numpy(), block.kept >= 0
+    assert (strength[imbalanced & (purity > 0.6)] > 0).mean() > 0.85
+    pure, impure = (strength[(strength > 0) & some].mean() for some in (purity > 0.8, purity < 0.5))
+    assert pure > 1.5 * impure
+
+
+@pytest.mark.parametrize("null", ["no LOH", "probe offsets", "a plate"])
+def test_balanced_tumors_give_no_segments_and_no_signal(null):
+    study = scan_cohort(simulated(null, loh=0))
+    assert study.scans[0].n_detected.mean() < 0.002 * 400
+    assert not (study.snps.retention_p < 1e-3).any()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 10), (2, 300), (200, 1), (200, 10)])
+@pytest.mark.parametrize("calls", [[0, 1, 2, MISSING], [0, 2], [1], [MISSING]])
+def test_tiny_and_empty_inputs(shape, calls):
+    normals, tumors = np.random.default_rng(1).choice(calls, (2, *shape)).astype(np.uint8)
+    own = scan(normals, tumors, 1000 * np.arange(shape[0]), b_is_ref=np.ones(shape[0]))
+    tests, tau = retention_tests([own])
+    assert np.isfinite([own.sum_d, own.sum_d_squared, own.lean_toward_ref]).all()
+    assert (own.n_informative <= (normals == 1).sum(axis=1)).all()
+    assert np.array_equal(tests.retention_p.isna(), own.n_informative == 0)
+    assert not (tests.retention_p < 1e-3).any()
+    assert tau == 0
+
+
+def test_arrays_that_do_not_belong_together_are_refused(arrays):
+    normals, tumors, positions = arrays
+    with pytest.raises(ValueError, match="same SNPs"):
+        scan(normals, tumors[:, 1:], positions)
+    with pytest.raises(ValueError, match="order of position"):
+        scan(normals, tumors, positions[::-1])
+    with pytest.raises(ValueError, match="not of these normals"):
+        scan_chromosome(normals, tumors, positions, phase(normals[::-1]))
+    with pytest.raises(ValueError, match="b_is_ref"):
+        scan(*arrays, b_is_ref=[True])
+    with pytest.raises(ValueError, match="calls must be"):
+        scan(normals, tumors + 4, positions)
+
+
+def test_the_planted_cohort_leads_with_its_two_snps(data, tmp_path):
+    calls = contents(build_store(tmp_path, vcf=[data / "cohorts/planted/cohort.vcf.gz"]))
+    pairs = read(data / "cohorts/planted/pairs.tsv")
+    scans = [
+        scan(
+            *(own[pairs[tissue]].to_numpy(np.uint8) for tissue in ("normal", "tumor")),
+            own.index.get_level_values("pos"),
+        )
+        for _, own in calls.groupby("chrom")
+    ]
+    p = retention_tests(scans)[0].retention_p.set_axis(calls.index.get_level_values("pos"))
+    rs134688, rs4823421 = 29_511_517, 45_319_317
+    elsewhere = p[np.abs(p.index - rs134688) > 100_000]
+    assert (p.idxmin(), elsewhere.idxmin()) == (rs134688, rs4823421)
+    assert p.min() < 1e-15
+    assert elsewhere.min() < 1e-5

@@ -1,0 +1,41 @@
+"""Run the haplotype test on a simulated cohort, on plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.haplotypes.phaser import phase
+from pairgwas.haplotypes.scan import ChromosomeScan, scan_chromosome
+from pairgwas.haplotypes.statistics import retention_tests
+from pairgwas.simulate.cohort import Cohort
+from pairgwas.simulate.nulls import NULLS
+
+
+@dataclass
+class Scanned:
+    cohort: Cohort
+    snps: pd.DataFrame
+    scans: list[ChromosomeScan]
+    tau: float
+
+
+def simulated(null="probe offsets", **options):
+    """A small cohort like the named null, unless `options` say otherwise."""
+    return Cohort(NULLS[null].changed(**{"pairs": 400, "snps": 4000, "chromosomes": 1} | options))
+
+
+def scan_cohort(cohort):
+    """Every SNP is kept, and B is ALT."""
+    sites, scans = [], []
+    for own in cohort.chromosomes():
+        sites.append(own.sites)
+        arrays = own.normals, own.tumors, own.sites.pos.to_numpy(), phase(own.normals)
+        scans.append(scan_chromosome(*arrays, np.zeros(len(own.sites), bool)))
+    tests, tau = retention_tests(scans)
+    return Scanned(cohort, pd.concat(sites, ignore_index=True).join(tests), scans, tau)
+
+
+def other_way_round(calls, snps):
+    """The same calls, with A and B exchanged at `snps`."""
+    return np.where(snps[:, None] & (calls != 3), 2 - calls, calls).astype(np.uint8)
