@@ -12,7 +12,7 @@ setup: .venv/installed
 	touch $@
 
 demo/cohort.vcf.gz: | setup
-	$(BIN)/pairgwas simulate demo
+	$(BIN)/pairgwas simulate demo --mechanism shares
 
 demo: demo/cohort.vcf.gz | setup
 	$(BIN)/pairgwas run --directory demo --configfile config/demo.yaml --cores 2 --quiet rules host

@@ -27,7 +27,7 @@ if FILES:
     include: "rules/inputs.smk"
     include: "rules/cohort.smk"
     include: "rules/model.smk"
-    include: "rules/retention.smk"
+    include: "rules/haplotypes.smk"
     include: "rules/forest.smk"
     include: "rules/sets.smk"
     include: "rules/evaluation.smk"

@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.config import section
 from pairgwas.forest.build import ForestSettings
+from pairgwas.simulate.copy_numbers import RealTumors
 from pairgwas.simulate.mosaics import Reference, read_reference
 from pairgwas.tables.tsv import write_tsv
 
@@ -31,6 +33,21 @@ def panel_parser(description: str | None) -> argparse.ArgumentParser:
 def common_snps_of(options: argparse.Namespace) -> Reference:
     reference = read_reference(options.reference, GeneticMap([options.genetic_map]))
     return reference.take((reference.maf >= 0.05).nonzero()[0])
+
+
+def alleles_of(reference: Reference) -> np.ndarray:
+    """(SNPs, people, 2)."""
+    return np.stack(np.hsplit(reference.alleles, 2), axis=2)
+
+
+def add_real_tumors(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("segments", help="ASCAT segments: sample, chr, start, end, nMajor, nMinor")
+    parser.add_argument("purities", help="ASCAT's summary: name, purity")
+    return parser
+
+
+def real_tumors(options: argparse.Namespace) -> RealTumors:
+    return RealTumors.read_ascat(options.segments, options.purities)
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

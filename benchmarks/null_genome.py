@@ -1,87 +1,74 @@
-"""A whole genome with no signal, through the workflow: real positions, genes and LOH.
+"""A whole genome with no signal, through the workflow: real positions, genes and copy numbers.
 
-Genotypes are simulated. Each tumor loses heterozygosity where one real tumor did.
+Genotypes are simulated. Each tumor has the segments and the purity of one real tumor.
 """
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
 
-from common import pairgwas, show
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from common import add_real_tumors, pairgwas, real_tumors, show, usage
+from pairgwas.haplotypes.outputs import RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION
-from pairgwas.simulate.calling import Calling, call_genotypes
-from pairgwas.simulate.haplotypes import draw_chromosome, haplotype_blocks
-from pairgwas.simulate.losses import kept_haplotypes
+from pairgwas.simulate.cohort import Cohort
+from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.settings import Scaffold
 from pairgwas.simulate.writers import PlinkWriter
 from pairgwas.study.study import Study
 from pairgwas.tables.tsv import write_tsv
 
-PAIRS = 807
-NULLS = {
-    "plain": Calling(),
-    "heavy_tailed_bias": Calling(bias_tails=3),
-    "errors_in_normals": Calling(normal_error=0.002, tumor_error=0, error_spread=1),
-}
+USUAL_NULLS = ["plain", "heavy-tailed bias", "errors in normals"]
+HAPLOTYPE_RULES = ["scan_tumors", "score_retention"]
 
 
-def autosomal(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    return table[table[column].str.isdigit()].astype({column: int})
-
-
-def write_cohort(
-    folder: Path, sites: pd.DataFrame, segments: pd.DataFrame, calling: Calling
-) -> None:
-    random = np.random.default_rng(1)
-    tumors = pd.Index(random.choice(segments["sample"].unique(), PAIRS, replace=False))
-    losses = segments.assign(patient=tumors.get_indexer(segments["sample"]))
-    losses = losses.query("patient >= 0 and nMinor == 0").sort_values(["patient", "chr", "start"])
-    losses["kept"] = random.integers(2, size=len(losses))
-    pairs = pd.DataFrame({"patient": [f"P{i}" for i in range(PAIRS)]})
+def write_cohort(folder: Path, cohort: Cohort) -> None:
+    pairs = cohort.patients[["patient"]]
     pairs = pairs.assign(normal=pairs["patient"] + "N", tumor=pairs["patient"] + "T")
     write_tsv(folder / "pairs.tsv", pairs)
     writer = PlinkWriter(folder / "cohort", [*pairs["normal"], *pairs["tumor"]])
-    purity = random.uniform(0.3, 1, PAIRS)
-    for chrom, own in sites.groupby("chrom"):
-        positions, length = np.unique(own["pos"]), AUTOSOME_LENGTHS["hg19"][chrom - 1]
-        drawn = draw_chromosome(chrom, len(positions), length, 1, 0.1, random)
-        chromosome = replace(drawn, sites=drawn.sites.assign(pos=positions, snp="."))
-        for rows, alleles in haplotype_blocks(chromosome, np.zeros(PAIRS, int)):
-            kept = kept_haplotypes(losses[losses["chr"] == chrom], positions[rows], PAIRS)
-            calls = call_genotypes(alleles, kept, purity, calling, random)[:2]
-            writer.write(chromosome.sites.iloc[rows], np.hstack(calls))
+    for block in cohort.blocks():
+        writer.write(block.sites, np.hstack([block.normals, block.tumors]))
 
 
 def summarize(results: Path) -> dict[str, float]:
-    snps = pd.read_csv(results / "snps.tsv.gz", sep="\t", usecols=["loh_p", "loh_q", "published_q"])
-    genes = pd.read_csv(results / "genes.tsv", sep="\t")
+    study = Study(results)
+    snps = pd.read_csv(
+        results / "snps.tsv.gz", sep="\t", usecols=["retention_p", "loh_q", "published_q"]
+    )
+    genes, p = pd.read_csv(results / "genes.tsv", sep="\t"), snps["retention_p"].dropna()
+    jobs = usage(results).loc[HAPLOTYPE_RULES]
     return {
-        "snps": len(snps),
-        "loh_p_under_0.05": (snps["loh_p"] < 0.05).mean(),
-        "loh_snps": (snps["loh_q"] < 0.05).sum(),
-        "published_snps": (snps["published_q"] < 0.05).sum(),
+        "tested_snps": len(p),
+        "tau": study.record(RETENTION_RECORD)["tau"],
+        **{f"under_{level}": (p < level).mean() for level in (0.05, 0.001, 0.00001)},
         "genes": len(genes),
         "significant_genes": (genes["q_value"] < 0.05).sum(),
+        "loh_tau": study.record(LOH_CALIBRATION)["tau"],
+        "loh_snps": (snps["loh_q"] < 0.05).sum(),
+        "published_snps": (snps["published_q"] < 0.05).sum(),
         "loh_multi_over_0.9": (genes["loh_multi"] > 0.9).sum(),
         "published_multi_over_0.9": (genes["published_multi"] > 0.9).sum(),
+        "scan_seconds": jobs["seconds"].sum(),
+        "scan_peak_mb": jobs["peak_mb"].max(),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("positions", help="chromosome and position on hg19, with no header")
-    parser.add_argument("segments", help="ASCAT segments: sample, chr, start, end, nMinor")
+    add_real_tumors(parser)
     parser.add_argument("refflat", type=Path)
     parser.add_argument("known_genes", type=Path)
     parser.add_argument("--null", choices=list(NULLS), action="append")
+    parser.add_argument("--pairs", type=int, default=807)
     options = parser.parse_args()
     sites = pd.read_csv(options.positions, sep="\t", names=["chrom", "pos"], dtype={"chrom": str})
-    segments = autosomal(pd.read_csv(options.segments, sep="\t", dtype={"chr": str}), "chr")
+    positions = {c: np.unique(sites["pos"][sites["chrom"] == str(c)]) for c in range(1, 23)}
+    scaffold = Scaffold(real_tumors(options), positions)
     config = {
         "name": "null",
         "build": "hg19",
@@ -92,15 +79,15 @@ def main() -> None:
         "engine": "exact",
     }
     summaries, areas = [], []
-    for null in options.null or NULLS:
+    for null in options.null or USUAL_NULLS:
+        settings = NULLS[null].changed(pairs=options.pairs, seed=list(NULLS).index(null))
         with tempfile.TemporaryDirectory() as name:
             folder, results = Path(name), Path(name, "results/null")
-            write_cohort(folder, autosomal(sites, "chrom"), segments, NULLS[null])
+            write_cohort(folder, Cohort(settings, scaffold))
             (folder / "config.yaml").write_text(yaml.safe_dump(config))
             targets = ["results/null/snps.tsv.gz", "results/null/benchmark/auc.tsv"]
             pairgwas("run", *targets, "-d", folder, "--configfile", folder / "config.yaml", "-c2")
-            tau = Study(results).record(LOH_CALIBRATION)["tau"]
-            summaries.append({"null": null, "tau": tau, **summarize(results)})
+            summaries.append({"null": null, **summarize(results)})
             areas.append(pd.read_csv(results / "benchmark/auc.tsv", sep="\t").assign(null=null))
     show("null_genome", pd.DataFrame(summaries))
     show("null_genome_auc", pd.concat(areas)[["null", "score", "auc", "auc_length_matched"]])

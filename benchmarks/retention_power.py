@@ -1,76 +1,85 @@
-"""The haplotype test against `loh` and against knowing every kept haplotype, on real haplotypes.
+"""The haplotype test against `loh`, and against knowing every imbalanced tumor's allele.
 
-Normals are mosaics of a reference panel; tumors and switch errors are simulated.
+The panel's people are the patients, and the stages get their calls unphased. Each tumor has one
+real tumor's copy numbers and purity, and favors one allele 3 to 1. The calls are simulated.
 """
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
-from common import common_snps_of, panel_parser, show
-from pairgwas.cohort.counts import nine_counts
-from pairgwas.model.calibration import estimate_tau, guard_against_errors
-from pairgwas.model.mle import fit_mle
-from pairgwas.retention.scan import encode, scan_patients
-from pairgwas.retention.statistics import retention_tests
-from pairgwas.simulate.calling import Calling, call_genotypes, reported_phase
-from pairgwas.simulate.losses import draw_losses, favor_alt, kept_haplotypes
-from pairgwas.simulate.mosaics import Reference, draw_mosaics
-from pairgwas.store.packing import FIRST_HAS_A
+from common import add_real_tumors, alleles_of, common_snps_of, panel_parser, real_tumors, show
+from pairgwas.cohort.outputs import SNPS
+from pairgwas.haplotypes.outputs import RETENTION
+from pairgwas.model.outputs import MODEL_TESTS
+from pairgwas.runs import pipeline
+from pairgwas.simulate.cohort import Cohort
+from pairgwas.simulate.in_store import cohort_in_store
+from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.settings import CohortSettings, Scaffold
 
-PAIRS, ODDS, LOH = 807, 3, 0.4
-# Bias, the chance of a switch at each heterozygote, and the lowest purity.
-SETTINGS = [(0.0, 0.02, 0.3), (0.3, 0.02, 0.3), (0.6, 0.02, 0.3), (0.3, 0.1, 0.3), (0.3, 0.02, 0.5)]
+ODDS = 3
+FAULTS = {
+    "probe offsets": NULLS["probe offsets"],
+    "every fault": NULLS["probe offsets"].changed(
+        dead_probes=0.02, allele_no_calls=0.2, plate=0.2, duplications=0.2
+    ),
+}
 
 
-def replicate(
-    reference: Reference, bias: float, switch_error: float, lowest_purity: float, seed: int
-) -> dict[str, float]:
-    """Each test's chi-square at the causal SNP, after its own correction for bias."""
-    random, positions = np.random.default_rng(seed), reference.sites["pos"].to_numpy()
-    alleles, causal = (
-        draw_mosaics(reference, PAIRS, random),
-        random.choice(np.flatnonzero(reference.maf >= 0.2)),
-    )
-    losses = draw_losses(np.full(PAIRS, LOH), positions[0], positions[-1], random)
-    losses = favor_alt(losses, positions[causal], alleles[causal], ODDS, random)
-    kept, purity = (
-        kept_haplotypes(losses, positions, PAIRS),
-        random.uniform(lowest_purity, 1, PAIRS),
-    )
-    normals, tumors, _ = call_genotypes(alleles, kept, purity, Calling(bias=bias), random)
-
-    counts = nine_counts(normals, tumors)
-    lrt = fit_mle(counts, "loh", in_full=False)["lrt"].to_numpy()
-    statistic, information = guard_against_errors(counts, lrt)
-    tau = estimate_tau(statistic, information)
-    phase = FIRST_HAS_A + reported_phase(alleles, np.zeros(PAIRS, bool), switch_error, random)
-    scan = scan_patients(encode(normals, tumors, phase), np.ones_like(positions), positions)
-    tests, _ = retention_tests(scan.sums, np.zeros(len(positions), bool))
-    choosing = (kept[causal] >= 0) & (alleles[causal].sum(axis=1) == 1)
-    d = 2.0 * alleles[causal, choosing, kept[causal, choosing]] - 1
+def replicate(settings: CohortSettings, scaffold: Scaffold) -> dict[str, float]:
+    """Each test's chi-square at the causal SNP. Nothing, if the filters drop that SNP."""
+    cohort = Cohort(settings, scaffold)
+    with tempfile.TemporaryDirectory() as folder:
+        study = cohort_in_store(Path(folder), cohort)
+        pipeline.select(study, keep="all")
+        pipeline.fit(study)
+        pipeline.scan(study)
+        snps = study.snps([SNPS, MODEL_TESTS, RETENTION]).set_index("snp")
+    [planted], [truth] = cohort.planted, Cohort(settings, scaffold).chromosomes()
+    if planted["snp"] not in snps.index:
+        return {}
+    causal = snps.loc[planted["snp"]]
+    odds = causal[["retention_odds", "retention_odds_low", "retention_odds_high"]].to_numpy(float)
+    with np.errstate(divide="ignore"):
+        odds = odds if causal["effect_allele"] == planted["favored_allele"] else 1 / odds
     return {
-        "loh_tau": tau,
-        "loh": statistic[causal] / (1 + tau**2 * information[causal]),
-        "haplotype_test": tests["retention_chi_square"][causal],
-        "all_knowing": d.sum() ** 2 / len(d),
+        "loh": chdtri(1, causal["loh_p"]),
+        "haplotype_test": np.nan_to_num(causal["retention_chi_square"]),
+        "all_knowing": truth.all_knowing_chi_square(truth.sites["snp"].tolist().index(causal.name)),
+        "log_odds": np.log(odds[0]),
+        "covered": odds[1:].min() < ODDS < odds[1:].max(),
     }
 
 
+def summarize(found: pd.DataFrame) -> dict[str, float]:
+    means = found.mean()
+    share = means["haplotype_test"] / means["all_knowing"]
+    error = (found["haplotype_test"] - share * found["all_knowing"]).sem() / means["all_knowing"]
+    odds = np.exp(means.pop("log_odds"))
+    return {"n": len(found), **means, "odds": odds, "share": share, "standard_error": error}
+
+
 def main() -> None:
-    parser = panel_parser(__doc__)
-    parser.add_argument("--replicates", type=int, default=40)
+    parser = add_real_tumors(panel_parser(__doc__))
+    parser.add_argument("--replicates", type=int, default=44)
     options = parser.parse_args()
-    reference = common_snps_of(options)
-    means = [
-        pd.DataFrame(replicate(reference, *own, seed) for seed in range(options.replicates)).mean()
-        for own in SETTINGS
-    ]
-    table = pd.DataFrame(SETTINGS, columns=["bias", "switches", "lowest_purity"]).join(
-        pd.DataFrame(means)
-    )
-    table["times_loh"] = table["haplotype_test"] / table["loh"]
-    table["share_of_all_knowing"] = table["haplotype_test"] / table["all_knowing"]
-    show("retention_power", table)
+    reference, tumors = common_snps_of(options), real_tumors(options)
+    alleles, positions, rows = alleles_of(reference), reference.sites["pos"].to_numpy(), []
+    for name, faults in FAULTS.items():
+        found = []
+        for seed in range(options.replicates):
+            # Each seed lays the haplotypes on the segments of another chromosome.
+            chrom = 1 + seed % 22
+            settings = faults.changed(pairs=alleles.shape[1], planted=1, odds=ODDS, seed=seed)
+            found.append(
+                replicate(settings, Scaffold(tumors, {chrom: positions}, {chrom: alleles}))
+            )
+        rows.append({"faults": name, **summarize(pd.DataFrame(filter(None, found), dtype=float))})
+    show("retention_power", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":

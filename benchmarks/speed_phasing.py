@@ -12,31 +12,35 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from common import call, common_snps_of, panel_parser, show, use_one_core
+from common import (
+    add_real_tumors,
+    alleles_of,
+    call,
+    common_snps_of,
+    panel_parser,
+    real_tumors,
+    show,
+    use_one_core,
+)
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.genome import AUTOSOME_LENGTHS
-from pairgwas.base.tables import gzipped
 from pairgwas.haplotypes.given_phase import given_phase
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.statistics import retention_tests
-from pairgwas.inputs.genetic_map import GeneticMap
 from pairgwas.simulate.cohort import Cohort
 from pairgwas.simulate.copy_numbers import RealTumors
-from pairgwas.simulate.mosaics import Reference, read_reference
+from pairgwas.simulate.mosaics import read_reference
 from pairgwas.simulate.settings import CohortSettings, Scaffold
 from pairgwas.store.packing import FIRST_HAS_A, FIRST_HAS_B
 from pairgwas.store.vcf_text import vcf_header, vcf_records
+from pairgwas.tables.tsv import gzipped
 
 PEERS = {
     "Beagle": "beagle gt=in.vcf.gz map=beagle.map out=out nthreads=1 seed=1",
     "SHAPEIT4": "shapeit4 -I in.vcf.gz -M shapeit.map -R {chrom} -O out.vcf.gz --thread 1",
 }
 ODDS, SURE = 3, 0.01
-
-
-def alleles_of(reference: Reference) -> np.ndarray:
-    """(SNPs, people, 2)."""
-    return np.stack(np.hsplit(reference.alleles, 2), axis=2)
 
 
 def run_peer(command: str, sites: pd.DataFrame, calls: np.ndarray) -> tuple[np.ndarray, float]:
@@ -94,20 +98,19 @@ def causal_chi_squares(
     found = {"all-knowing": block.all_knowing_chi_square(causal)}
     for name, own in phases.items():
         scan = scan_chromosome(normals, block.tumors, positions, own, np.zeros(len(positions)))
-        found[name] = np.nan_to_num(retention_tests([scan])[0]["retention_chi_square"][causal])
+        tests, _ = retention_tests(scan.per_snp(chrom))
+        found[name] = np.nan_to_num(tests["retention_chi_square"][causal])
     return found
 
 
 def main() -> None:
-    parser = panel_parser(__doc__)
-    parser.add_argument("segments", help="ASCAT segments: sample, chr, start, end, nMajor, nMinor")
-    parser.add_argument("purities", help="ASCAT's summary: name, purity")
+    parser = add_real_tumors(panel_parser(__doc__))
     parser.add_argument("--replicates", type=int, default=44)
     options = parser.parse_args()
     use_one_core()
     os.environ["JAVA_TOOL_OPTIONS"] = "-Xmx3g -XX:ActiveProcessorCount=1 -XX:+UseSerialGC"
     reference = common_snps_of(options)
-    tumors = RealTumors.read_ascat(options.segments, options.purities)
+    tumors = real_tumors(options)
     alleles, positions = alleles_of(reference), reference.sites["pos"].to_numpy()
     calls = alleles.sum(axis=2, dtype=np.uint8)
 

@@ -5,7 +5,6 @@ genotypes: {vcf: cohort.vcf.gz}
 pairs: pairs.tsv
 refflat: refFlat.txt
 ancestry: {labels: labels.tsv, keep: white}
-phase: input
 shards: 2
 benchmark: {genes: simulated_gene_counts.tsv, top: 100}
 impact: {mutations: simulated_mutations.maf.gz}

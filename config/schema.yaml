@@ -48,7 +48,7 @@ properties:
   shards: {<<: *count, maximum: 500, default: 4}
   engine: {enum: [mcmc, exact], default: mcmc}
   published_risk: {enum: [additive, dominant, recessive, multiplicative], default: additive}
-  phase: {enum: [none, input, beagle], default: none}
+  phase: {enum: [builtin, input, beagle, none], default: builtin}
   genetic_map: *paths
 
   pair_checks:

@@ -9,10 +9,6 @@ pairs: pairs.tsv                  # columns patient, normal and tumor; or a GDC 
 # Without this, refFlat is downloaded from UCSC.
 # refflat: refFlat.txt.gz
 
-# Recommended: the haplotype test, which has the most power on arrays. It needs Beagle 5 on the
-# PATH, and phasing takes hours. If the normals in your VCF are phased already, use `input`.
-# phase: beagle
-
 # Without labels, the main cluster of the PCA is kept.
 # ancestry: {labels: clinical.tsv, keep: white}
 

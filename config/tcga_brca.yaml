@@ -7,11 +7,6 @@ genotypes:
 pairs: brca/gdc_sample_sheet.tsv
 ancestry: {labels: brca/clinical.tsv, keep: white}
 
-# Recommended: the haplotype test, which has the most power on arrays. It needs Beagle 5, and
-# phasing takes hours, so give each chromosome a job.
-# phase: beagle
-# shards: 22
-
 # A COSMIC export; or, with no license, a folder of the project's open MAF files.
 benchmark: {genes: brca/cosmic.csv, top: 500}
 impact: {gdc_project: TCGA-BRCA}

@@ -11,8 +11,5 @@ ancestry: {labels: brca/clinical.tsv, keep: white, pcs: 2}
 qc: {maf: 0.05, hwe_p: 0.05, missing_normals: 0, missing_pairs: 0}
 genes: {flank: 1000, segment_length: 32000, min_snps: 2}
 
-# The paper has no haplotype test. This adds it, and needs Beagle 5.
-# phase: beagle
-
 benchmark: {genes: brca/cosmic.csv, top: 500}
 impact: {gdc_project: TCGA-BRCA}

@@ -1,7 +1,7 @@
 """Have Beagle phase the kept normals on one shard's chromosomes."""
 
 from job import Job, run
-from pairgwas.retention.phasing import phase_normals
+from pairgwas.haplotypes.beagle import phase_normals
 from pairgwas.study.writing import Parts
 
 

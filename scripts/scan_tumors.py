@@ -1,12 +1,12 @@
-"""Find the haplotypes that one shard's tumors kept."""
+"""Find the haplotypes that the tumors favor, on one shard's chromosomes."""
 
 from job import Job, run
-from pairgwas.retention.stages import scan_tumors
+from pairgwas.haplotypes.stages import scan_tumors
 from pairgwas.study.writing import Parts
 
 
 def main(job: Job) -> Parts:
-    return scan_tumors(job.study)
+    return scan_tumors(job.study, job.params.source)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Test each SNP for an allele that tumors prefer to keep."""
 
 from job import Job, run
-from pairgwas.retention.stages import score_retention
+from pairgwas.haplotypes.stages import score_retention
 from pairgwas.study.writing import Parts
 
 

@@ -77,9 +77,9 @@ def test_init_writes_a_valid_config_and_overwrites_nothing(tmp_path, capsys):
     path = tmp_path / "study.yaml"
     assert main(["init", str(path)]) == 0
     text = path.read_text()
-    assert complete(yaml.safe_load(text))["phase"] == "none"
+    assert complete(yaml.safe_load(text))["phase"] == "builtin"
     uncommented = re.sub(r"^# (\w+:( [^ ]+| \{.*\}))( +#.*)?$", r"\1", text, flags=re.MULTILINE)
-    assert complete(yaml.safe_load(uncommented))["phase"] == "beagle"
+    assert complete(yaml.safe_load(uncommented))["exclude"] == "exclude.txt"
     path.write_text("mine")
     assert main(["init", str(path)]) == 1
     assert path.read_text() == "mine"

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.haplotypes.given_phase import given_phase
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.sweep import sweep
-from pairgwas.inputs.genetic_map import GeneticMap
 from pairgwas.simulate.mosaics import read_reference
 from pairgwas.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED
 from support import plain_haplotypes

@@ -5,12 +5,10 @@ import pandas as pd
 import pytest
 
 from pairgwas.haplotypes.phaser import phase
-from pairgwas.haplotypes.scan import SET_ASIDE, SILENCED, scan_chromosome
+from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.statistics import lean_toward_ref, retention_tests
 from pairgwas.store.packing import MISSING
-from support.genotypes import build_store, contents
 from support.scans import other_way_round, scan_cohort, simulated
-from support.studies import read
 
 
 def scan(normals, tumors, positions, **options):
@@ -90,8 +88,6 @@ def test_dead_probes_are_silenced_and_their_neighbors_speak_for_them():
     [own], snps = study.scans, study.snps
     assert own.silenced[snps.dead].mean() > 0.9
     assert own.silenced[~snps.dead].mean() < 0.002
-    assert set(own.reasons[own.silenced]) == {SILENCED}
-    assert set(own.reasons[~own.silenced]) == {""}
     assert snps.retention_p[snps.dead].notna().mean() > 0.9
     assert snps.retention_p[snps.dead].min() > 1e-3
 
@@ -112,9 +108,9 @@ def test_the_lean_toward_ref_is_that_of_the_calls(lean):
     imbalanced = (block.normals == 1) & (block.kept >= 0)
     ref, alt = ((block.tumors[imbalanced & (kept_allele == a)] == 2 * a).mean() for a in (0, 1))
     arrays = block.normals, block.tumors, block.sites.pos.to_numpy()
-    found = lean_toward_ref([scan(*arrays, b_is_ref=np.zeros(8000, bool))])
+    found = lean_toward_ref(scan(*arrays, b_is_ref=np.zeros(8000, bool)).per_snp(1))
     assert found == pytest.approx(ref / alt, rel=0.08)
-    assert np.isnan(lean_toward_ref([scan(*arrays)]))
+    assert np.isnan(lean_toward_ref(scan(*arrays).per_snp(1)))
 
 
 def test_a_lead_that_only_a_duplication_supports_is_set_aside():
@@ -123,7 +119,6 @@ def test_a_lead_that_only_a_duplication_supports_is_set_aside():
     assert (own.sum_d**2 > 25 * own.sum_d_squared).any()
     assert study.snps.retention_p.min() > 1e-5
     assert study.snps.retention_p[own.set_aside].isna().all()
-    assert set(own.reasons[own.set_aside]) == {SET_ASIDE}
     for position in own.positions[own.set_aside]:
         distances = np.maximum(duplications.start - position, position - duplications.end)
         assert distances.min() < 150_000
@@ -158,7 +153,7 @@ def test_balanced_tumors_give_no_segments_and_no_signal(null):
 def test_tiny_and_empty_inputs(shape, calls):
     normals, tumors = np.random.default_rng(1).choice(calls, (2, *shape)).astype(np.uint8)
     own = scan(normals, tumors, 1000 * np.arange(shape[0]), b_is_ref=np.ones(shape[0]))
-    tests, tau = retention_tests([own])
+    tests, tau = retention_tests(own.per_snp(1))
     assert np.isfinite([own.sum_d, own.sum_d_squared, own.lean_toward_ref]).all()
     assert (own.n_informative <= (normals == 1).sum(axis=1)).all()
     assert np.array_equal(tests.retention_p.isna(), own.n_informative == 0)
@@ -178,21 +173,3 @@ def test_arrays_that_do_not_belong_together_are_refused(arrays):
         scan(*arrays, b_is_ref=[True])
     with pytest.raises(ValueError, match="calls must be"):
         scan(normals, tumors + 4, positions)
-
-
-def test_the_planted_cohort_leads_with_its_two_snps(data, tmp_path):
-    calls = contents(build_store(tmp_path, vcf=[data / "cohorts/planted/cohort.vcf.gz"]))
-    pairs = read(data / "cohorts/planted/pairs.tsv")
-    scans = [
-        scan(
-            *(own[pairs[tissue]].to_numpy(np.uint8) for tissue in ("normal", "tumor")),
-            own.index.get_level_values("pos"),
-        )
-        for _, own in calls.groupby("chrom")
-    ]
-    p = retention_tests(scans)[0].retention_p.set_axis(calls.index.get_level_values("pos"))
-    rs134688, rs4823421 = 29_511_517, 45_319_317
-    elsewhere = p[np.abs(p.index - rs134688) > 100_000]
-    assert (p.idxmin(), elsewhere.idxmin()) == (rs134688, rs4823421)
-    assert p.min() < 1e-15
-    assert elsewhere.min() < 1e-5

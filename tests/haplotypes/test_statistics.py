@@ -1,26 +1,20 @@
-from types import SimpleNamespace
-
 import numpy as np
+import pandas as pd
 import pytest
 
 from pairgwas.haplotypes.statistics import estimate_tau, retention_tests
 
 
-def scan_with(sum_d, sum_d_squared, set_aside=()):
+def snps_with(sum_d, sum_d_squared):
     """SNPs 5 kb apart, whose patients are all clear."""
-    n = len(sum_d)
-    return SimpleNamespace(
-        positions=5000 * np.arange(n),
-        sum_d=np.array(sum_d, float),
-        sum_d_squared=np.array(sum_d_squared, float),
-        n_informative=np.array(sum_d_squared, int),
-        set_aside=np.isin(np.arange(n), set_aside),
-    )
+    sums = pd.DataFrame({"sum_d": sum_d, "sum_d_squared": sum_d_squared}, dtype=float)
+    informative = sums.sum_d_squared.astype(int)
+    return sums.assign(chrom=1, pos=5000 * sums.index, n_informative=informative, set_aside=False)
 
 
-def test_the_odds_are_for_the_effect_allele():
-    scans = [scan_with([20, 20], [40, 40]), scan_with([0, 30], [0, 40], set_aside=[1])]
-    tests, _ = retention_tests(scans, np.array([False, True, False, False]))
+def test_the_test_and_the_odds_by_hand():
+    snps = snps_with([20, -20, 0, 30], [40, 40, 0, 40])
+    tests, _ = retention_tests(snps.assign(set_aside=snps.index == 3))
     assert tests.retention_odds[:2].tolist() == pytest.approx([30.5 / 10.5, 10.5 / 30.5])
     assert tests.retention_chi_square[0] == pytest.approx(10)
     assert tests.retention_p[0] == pytest.approx(0.001565, rel=1e-3)
@@ -49,7 +43,7 @@ def test_true_signals_in_a_small_study_leave_tau_at_0():
     """Each chromosome has a peak of 1 Mb, and that is where most patients are informative."""
     random, in_peak = np.random.default_rng(1), np.abs(np.arange(2000) - 1000) < 100
     n = np.where(in_peak, 300, 30)
-    scans = [scan_with(random.normal(0.4 * n * in_peak, np.sqrt(n)), n) for _ in range(2)]
-    tests, tau = retention_tests(scans)
+    scans = [snps_with(random.normal(0.4 * n * in_peak, np.sqrt(n)), n) for _ in range(2)]
+    tests, tau = retention_tests(pd.concat([scans[0], scans[1].assign(chrom=2)], ignore_index=True))
     assert tau == 0
     assert tests.retention_chi_square[np.tile(in_peak, 2)].mean() == pytest.approx(49, rel=0.1)

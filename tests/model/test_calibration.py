@@ -7,28 +7,14 @@ from pairgwas.model.multiple_testing import benjamini_hochberg, simes
 from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS
 from pairgwas.runs import pipeline
 from pairgwas.sets.outputs import GENES
+from pairgwas.simulate.nulls import NULLS
 from support import plain
 from support.stages import selected_cohort
 
-# Every loss shows at this purity, so `loh` is the share of heterozygotes that turn homozygous.
-CLEAR = {"lowest_purity": 1, "bias": 0}
-NULLS = {
-    "no LOH": {"loh": 0},
-    "LOH in 5%": {"loh": 0.05, **CLEAR},
-    "LOH in 40%": {"loh": 0.4, **CLEAR},
-    "LOH in 3% of the genome": {"loh": 0.5, "loh_extent": 0.03, "bias": 0.3},
-    "probe bias": {"loh": 0.3, "bias": 0.5},
-    "uneven errors in tumors": {"tumor_error": 0.005, "normal_error": 0, "error_spread": 1.3},
-    "uneven errors in both": {"tumor_error": 0.005, "normal_error": 0.005, "error_spread": 1.3},
-    "excess heterozygotes": {"excess_heterozygotes": 0.03},
-    "no-calls in heterozygous tumors": {"heterozygous_no_calls": 0.1},
-    "mild structure": {"other_ancestry": 0.5, "fst": 0.01},
-}
 
-
-@pytest.mark.parametrize("null", NULLS)
+@pytest.mark.parametrize("null", list(NULLS)[:10])
 def test_loh_p_holds_its_level(tmp_path, null):
-    _, study = selected_cohort(tmp_path, snps=240_000, chromosomes=22, spacing=4000, **NULLS[null])
+    _, study = selected_cohort(tmp_path, null, snps=240_000, chromosomes=22, spacing=4000)
     pipeline.fit(study)
     pipeline.rank(study)
     p, genes, tau = study.load(MODEL_TESTS).loh_p, study.load(GENES), study.record(LOH_CALIBRATION)

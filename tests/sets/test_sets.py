@@ -7,10 +7,10 @@ from pairgwas.annotation.gene_loci import gene_loci, overlapping_genes
 from pairgwas.annotation.outputs import DOMAIN_BOUNDS, GENE_LOCI
 from pairgwas.annotation.refflat import read_refflat
 from pairgwas.cohort.outputs import SNPS
+from pairgwas.haplotypes.outputs import RETENTION
 from pairgwas.model.outputs import EVIDENCE, MODEL_TESTS
-from pairgwas.retention.outputs import RETENTION
-from pairgwas.retention.stages import scan_tumors, score_retention
 from pairgwas.runs import pipeline
+from pairgwas.sets import ranking
 from pairgwas.sets.genes import rank_genes
 from pairgwas.sets.layout import Layout
 from pairgwas.sets.outputs import DOMAINS, GENES, PATHWAYS
@@ -110,9 +110,9 @@ def test_scores_of_genes_and_pathways_by_hand(tmp_path, priors, monkeypatch):
     genes = study.load(GENES)
     assert genes.gene.tolist() == ["A", "B"]
     best, single = genes.iloc[0], expit(logit(0.26) + np.log(factors))
-    assert (best.n_snps, best.n_segments, best.lead_snp, best.n_supporting) == (3, 1, "x", 2)
-    assert best.p_value == pytest.approx(plain.simes([0.001, 0.3, 0.5, 0.2, 1e-4]))
-    assert (best.loh_p, best.retention_p, best.q_value) == pytest.approx((0.003, 2e-4, 0.001))
+    assert (best.n_snps, best.n_segments, best.lead_snp, best.n_supporting) == (3, 1, "x", 1)
+    assert best.p_value == pytest.approx(plain.simes([0.2, 1e-4]))
+    assert (best.loh_p, best.retention_p, best.q_value) == pytest.approx((0.003, 2e-4, 4e-4))
     assert (best.loh_single, best.published_single) == pytest.approx((single[0], single[:2].mean()))
     odds = 0.25 * ((0.9 * factors + 0.1) / (0.1 * factors + 0.9))[:2].prod()
     assert best.published_multi == pytest.approx(odds / (1 + odds))
@@ -124,7 +124,26 @@ def test_scores_of_genes_and_pathways_by_hand(tmp_path, priors, monkeypatch):
     assert read(tmp_path / "sets/unmatched_pathway_genes.tsv").gene.tolist() == ["1-Mar"]
     [row] = study.load(PATHWAYS).itertuples()
     assert (row.n_listed, row.n_genes, row.n_snps, row.lead_gene) == (4, 2, 4, "A")
-    assert (row.p_value, row.published_multi) == pytest.approx((7e-4, best.published_multi))
+    assert (row.p_value, row.published_multi) == pytest.approx((3e-4, best.published_multi))
+
+
+def test_own_calls_rank_nothing_where_the_haplotype_test_ran():
+    snps = pd.DataFrame(
+        {"snp": list("wxyz"), "loh_p": [0.5, 1e-30, 1e-30, 0.5]}, sites([1, 2, 3, 4])
+    ).assign(retention_p=[np.nan, np.nan, 0.8, 0.01])
+    sets = pd.DataFrame({"gene": ["untested", "faulty", "true"]})
+    members = pd.DataFrame({"set": [0, 0, 1, 2], "site": snps.index})
+
+    def ranked(*names):
+        tests = ranking.Tests(list(names))
+        return ranking.rank([ranking.combine_tests(sets, members, snps, tests)], tests)
+
+    genes = ranked("loh_p", "retention_p")
+    assert genes.gene.tolist() == ["true", "faulty", "untested"]
+    assert genes.q_value.tolist() == [0.02, 0.8, 1]
+    assert (genes.p_value.tolist(), genes.lead_snp.tolist()) == ([0.01, 0.8, 1], list("zyx"))
+    assert not genes.n_supporting.any()
+    assert ranked("loh_p").p_value.tolist() == [1e-30, 2e-30, 0.5]
 
 
 def test_posteriors_that_tie_are_ordered_by_their_odds():
@@ -142,8 +161,7 @@ def test_pathways_and_domains_hold_their_level_over_20_null_cohorts(tmp_path, pr
         )
         pipeline.fit(study)
         if seed % 2 == 0:
-            study.write(scan_tumors(study))
-            study.write(score_retention(study))
+            pipeline.scan(study)
         pipeline.rank(study)
         symbols, random = study.load(GENE_LOCI).gene, np.random.default_rng(seed)
         lines = [

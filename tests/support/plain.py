@@ -114,17 +114,5 @@ def em_step(values, prior, tables):
     return shares.mean(axis=0), [own / own.sum(axis=1, keepdims=True) for own in sums]
 
 
-def hmm_posteriors(start, moves, emissions):
-    """The textbook forward-backward algorithm; moves[t] leads into step t."""
-    forward, backward = np.zeros_like(emissions), np.ones_like(emissions)
-    for t in range(len(emissions)):
-        forward[t] = (forward[t - 1] if t else start) @ moves[t] * emissions[t]
-        forward[t] /= forward[t].sum()
-    for t in range(len(emissions) - 2, -1, -1):
-        backward[t] = moves[t + 1] @ (emissions[t + 1] * backward[t + 1])
-        backward[t] /= backward[t].sum()
-    return forward * backward / (forward * backward).sum(axis=1, keepdims=True)
-
-
 def simes(p):
     return min(value * len(p) / rank for rank, value in enumerate(sorted(p), 1))

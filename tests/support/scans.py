@@ -27,12 +27,13 @@ def simulated(null="probe offsets", **options):
 
 def scan_cohort(cohort):
     """Every SNP is kept, and B is ALT."""
-    sites, scans = [], []
+    sites, scans, sums = [], [], []
     for own in cohort.chromosomes():
         sites.append(own.sites)
         arrays = own.normals, own.tumors, own.sites.pos.to_numpy(), phase(own.normals)
         scans.append(scan_chromosome(*arrays, np.zeros(len(own.sites), bool)))
-    tests, tau = retention_tests(scans)
+        sums.append(scans[-1].per_snp(own.sites.chrom.iloc[0]))
+    tests, tau = retention_tests(pd.concat(sums, ignore_index=True))
     return Scanned(cohort, pd.concat(sites, ignore_index=True).join(tests), scans, tau)
 
 

@@ -1,19 +1,16 @@
 """Studies in a folder of their own, for tests that call the stages."""
 
 import tempfile
-from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 
-from pairgwas.annotation.gene_loci import gene_loci
-from pairgwas.annotation.outputs import GENE_LOCI
 from pairgwas.genotypes.outputs import SAMPLES
 from pairgwas.people.roster import read_roster
 from pairgwas.runs import pipeline
-from pairgwas.simulate.calling import Calling
-from pairgwas.simulate.cohort import Cohort, CohortSettings
-from pairgwas.simulate.in_store import simulated_study
+from pairgwas.simulate.cohort import Cohort
+from pairgwas.simulate.in_store import cohort_in_store
+from pairgwas.simulate.nulls import NULLS
 from pairgwas.study.study import Study
 from support.genotypes import build_store
 
@@ -32,13 +29,11 @@ def study_of(tmp_path, tables, **genotypes):
     return study
 
 
-def selected_cohort(tmp_path, **options):
+def selected_cohort(tmp_path, null="plain", **options):
     """A simulated cohort and its study, up to the kept SNPs. By default a null of one ancestry."""
-    calling = Calling(**{f.name: options.pop(f.name) for f in fields(Calling) if f.name in options})
-    defaults = {"pairs": 800, "planted": 0, "other_ancestry": 0, "calling": calling}
-    cohort = Cohort(CohortSettings(**defaults | options))
-    folder = Path(tempfile.mkdtemp(dir=tmp_path))
-    study = simulated_study(folder, cohort.blocks(), cohort.settings.pairs)
-    put(study, GENE_LOCI, gene_loci(pd.concat(cohort.genes), 1000))
+    cohort = Cohort(
+        NULLS[null].changed(**{"snps": 20_000, "chromosomes": 8, "spacing": 5000} | options)
+    )
+    study = cohort_in_store(Path(tempfile.mkdtemp(dir=tmp_path)), cohort)
     pipeline.select(study, keep="all")
     return cohort, study

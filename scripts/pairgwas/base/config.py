@@ -127,8 +127,8 @@ def _check_combinations(config: Config) -> None:
         "give the genome build, hg19 or hg38, as build": is_paired and "build" not in config,
         f"{' and '.join(needs_pairs)} cannot run without pairs": bool(needs_pairs)
         and not is_paired,
-        "phase cannot run without pairs": config["phase"] != "none" and not is_paired,
-        "phase: input needs a VCF, since other formats hold no phase. Try phase: beagle.": (
+        "phase cannot run without pairs": config["phase"] in ("input", "beagle") and not is_paired,
+        "phase: input needs a VCF, since other formats hold no phase. Remove the key.": (
             config["phase"] == "input" and formats != ["vcf"]
         ),
         "phenotype is tested on the forest, so forest.enabled cannot be false": (

@@ -81,7 +81,7 @@ def _require_phase(heads: Sequence[Piece]) -> None:
         raise InputError(
             f"{own[0].source}: phase: input needs phased normals (0|1), and too little is phased:"
             f" {shares.mean():.0%} of the first heterozygotes, so at most short blocks such as"
-            " GATK's. Remove `phase: input` from the config, or use phase: beagle."
+            " GATK's. Remove `phase: input` from the config, and pairgwas will phase them."
         )
 
 

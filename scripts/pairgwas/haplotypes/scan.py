@@ -7,19 +7,15 @@ import pandas as pd
 
 from pairgwas.base.jit import kernel
 from pairgwas.haplotypes.chain import BALANCED, toward_b
-from pairgwas.haplotypes.duplications import NEIGHBORHOOD, duplicated_leads
+from pairgwas.haplotypes.duplications import duplicated_leads
 from pairgwas.haplotypes.hard_calls import HardCalls
+from pairgwas.haplotypes.outputs import SCANS
 from pairgwas.haplotypes.phaser import Phase, excess_of_b
 from pairgwas.haplotypes.runs import agreements
 from pairgwas.haplotypes.segments import NO_SEGMENTS, find_segments, segment_table, tumors_detected
 from pairgwas.haplotypes.tracks import Track, by_group, lay_tracks, walk
 from pairgwas.store.packing import MISSING, UNPHASED
 
-SILENCED = "silenced: often called homozygous in balanced tumors; tested from its neighbors alone"
-SET_ASIDE = (
-    "set aside: looks like a germline duplication, since balanced tumors show it too"
-    f" and the evidence ends within {NEIGHBORHOOD // 1000} kb"
-)
 _INFORMATIVE_D = 0.5
 _D, _D_SQUARED, _RUN, _RUN_SQUARED, _INFORMATIVE = _SUMS = range(5)
 
@@ -38,17 +34,15 @@ class ChromosomeScan:
     n_detected: np.ndarray  # tumors with a segment over the SNP
     silenced: np.ndarray  # its own calls were not heard, but it has a test
     set_aside: np.ndarray  # it has no test
-    lean_toward_b: np.ndarray  # log of how much more often an imbalance shows if it is toward B
-    lean_toward_ref: np.ndarray  # the same, and NaN where REF is unknown
+    lean_toward_ref: np.ndarray  # NaN where REF is unknown
     segments: pd.DataFrame  # patient (a column's number), start, end, n_heterozygous, strength
     noisy_tumors: np.ndarray  # per patient: its stray calls earned it other emissions
     d: np.ndarray | None  # (SNPs, patients) float32, if it was asked for
 
-    @property
-    def reasons(self) -> np.ndarray:
-        """Why each SNP was set aside or silenced, in words; empty for the others."""
-        words = np.array(["", SILENCED, SET_ASIDE], object)
-        return words[np.where(self.set_aside, 2, self.silenced)]
+    def per_snp(self, chrom: int) -> pd.DataFrame:
+        """The columns of outputs.SCANS, beside chrom and pos. The effect allele is B."""
+        columns = {name: getattr(self, name) for name in SCANS.columns if name != "site"}
+        return pd.DataFrame({"chrom": chrom, "pos": self.positions, **columns})
 
 
 @kernel
@@ -133,7 +127,6 @@ def scan_chromosome(
         n_detected=tumors_detected(found, len(positions)),
         silenced=evidence.ordinary.silenced,
         set_aside=duplicated_leads(of_d, of_runs, positions, tracks, evidence),
-        lean_toward_b=lean,
         lean_toward_ref=np.where(b_is_ref < 0, np.nan, np.where(b_is_usual, lean, -lean)),
         segments=segment_table(found, positions),
         noisy_tumors=evidence.is_noisy,

@@ -1,12 +1,9 @@
 """From the chromosomes' scans to a test at each SNP, and to the study's lean toward REF."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtri
 
-from pairgwas.haplotypes.scan import ChromosomeScan
 from pairgwas.model.mle import chi_square_p
 from pairgwas.model.multiple_testing import benjamini_hochberg
 
@@ -15,10 +12,7 @@ _NULL_MEDIAN = float(chdtri(1, 0.5))
 _BLOCK_LENGTH, _ERRORS_ALLOWED = 1_000_000, 2.0
 _LEAST_INFORMATION = 1.0  # with fewer than four clear patients, the statistic is far from smooth
 _TAUS = np.concatenate([[0], np.geomspace(0.005, 10, 200)])
-
-
-def _joined(scans: Sequence[ChromosomeScan], name: str) -> np.ndarray:
-    return np.concatenate([getattr(scan, name) for scan in scans])
+_BIN_LENGTH = 250_000
 
 
 def estimate_tau(statistic: np.ndarray, information: np.ndarray, blocks: np.ndarray) -> float:
@@ -58,36 +52,38 @@ def _odds(d: np.ndarray, d_squared: np.ndarray, inflation: np.ndarray) -> dict[s
     return {"odds": smoothed / (1 - smoothed), "odds_low": low / (1 - low), "odds_high": odds_high}
 
 
-def retention_tests(
-    scans: Sequence[ChromosomeScan], flip: np.ndarray | None = None
-) -> tuple[pd.DataFrame, float]:
-    """A row for each SNP of `scans`, with the test and the effect allele's odds; and tau.
+def retention_tests(snps: pd.DataFrame) -> tuple[pd.DataFrame, float]:
+    """The rows of outputs.RETENTION, and tau. `snps` has chrom, pos and outputs.SCANS' columns.
 
-    The effect allele is B, or A where `flip`. A SNP has no test if it was set aside, or if no
-    patient is informative there.
+    A SNP has no test if it was set aside, or if no patient is informative there.
     """
-    informative = _joined(scans, "n_informative")
-    tested = (informative > 0) & ~_joined(scans, "set_aside")
-    d, d_squared = _joined(scans, "sum_d")[tested], _joined(scans, "sum_d_squared")[tested]
-    if flip is not None:
-        d = np.where(np.asarray(flip)[tested], -d, d)
-    places = [number << 32 | scan.positions // _BLOCK_LENGTH for number, scan in enumerate(scans)]
-    blocks = np.unique(np.concatenate(places)[tested], return_inverse=True)[1]
+    tested = snps[(snps["n_informative"] > 0) & ~snps["set_aside"]]
+    d, d_squared = tested["sum_d"].to_numpy(), tested["sum_d_squared"].to_numpy()
+    blocks = tested.groupby(["chrom", tested["pos"] // _BLOCK_LENGTH]).ngroup().to_numpy()
 
     statistic, information = d**2 / d_squared, d_squared / 4
     tau = estimate_tau(statistic, information, blocks)
     inflation = 1 + tau**2 * information
     p = chi_square_p(statistic / inflation)
     columns = {"p": p, "q": benjamini_hochberg(p), "chi_square": statistic / inflation}
-    tests = pd.DataFrame(columns | _odds(d, d_squared, inflation), np.flatnonzero(tested))
-    return tests.reindex(range(len(tested))).assign(n=informative).add_prefix("retention_"), tau
+    tests = pd.DataFrame(columns | _odds(d, d_squared, inflation), tested.index)
+    return tests.reindex(snps.index).assign(n=snps["n_informative"]).add_prefix("retention_"), tau
 
 
-def lean_toward_ref(scans: Sequence[ChromosomeScan]) -> float:
+def lean_toward_ref(snps: pd.DataFrame) -> float:
     """How many times as often a usual site shows an imbalance toward REF as one toward ALT.
 
     NaN if REF is unknown, or if no patient is informative anywhere.
     """
-    lean, weights = _joined(scans, "lean_toward_ref"), _joined(scans, "n_informative")
-    known = ~np.isnan(lean) & ~_joined(scans, "silenced") & (weights > 0)
-    return float(np.exp(np.average(lean[known], weights=weights[known]))) if known.any() else np.nan
+    known = snps[snps["lean_toward_ref"].notna() & ~snps["silenced"] & (snps["n_informative"] > 0)]
+    if known.empty:
+        return np.nan
+    return float(np.exp(np.average(known["lean_toward_ref"], weights=known["n_informative"])))
+
+
+def detected_shares(snps: pd.DataFrame, n_patients: int) -> pd.DataFrame:
+    """The rows of outputs.LOH_FREQUENCY: the bins that hold a SNP."""
+    start = ((snps["pos"] - 1) // _BIN_LENGTH * _BIN_LENGTH + 1).rename("start")
+    shares = (snps["n_detected"] / n_patients).groupby([snps["chrom"], start])
+    bins = shares.agg(n_snps="size", loh_frequency="mean").reset_index()
+    return bins.assign(end=bins["start"] + _BIN_LENGTH - 1)

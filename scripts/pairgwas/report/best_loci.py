@@ -26,7 +26,8 @@ def _targets(study: Study, tests: Tests) -> Iterator[pd.DataFrame]:
     """The best genes; and the best node of each tree with a hit, or of one if none has."""
     if layout_tables("genes").members in study:
         layouts = load_layouts(study, "genes", tests.tables, ["snp", *tests.names])
-        genes = rank(combine_tests(own.sets, own.members, snps, tests) for _, own, snps in layouts)
+        parts = (combine_tests(own.sets, own.members, snps, tests) for _, own, snps in layouts)
+        genes = rank(parts, tests)
         yield genes.head(_N_LOCI).rename(columns={"gene": "name"}).assign(kind="gene")
     if HITS in study:
 
@@ -70,17 +71,17 @@ def measure_loci(study: Study) -> Parts:
     yield LOCUS_NODES, empty(LOCUS_NODES)
     columns = [*study.columns_of(SNPS), *tests.names]
     for chrom, snps in study.snps_by_chromosome(tests.tables, columns):
-        own, snp_p = loci[loci["chrom"] == chrom], tests.best_p(snps)
+        own = loci[loci["chrom"] == chrom]
         nodes = study.load(NODES, chrom=chrom) if len(own) and NODES in study else None
         for locus in own.itertuples():
             inside = np.flatnonzero(snps["pos"].between(locus.start, locus.end))
             center = inside[len(inside) // 2]
             if locus.kind == "gene":
-                center = inside[snp_p.iloc[inside].fillna(1).argmin()]
+                center = inside[tests.precedence(snps.iloc[inside]).argmin()]
             window = snps.iloc[max(center - _SNPS_EACH_SIDE, 0) : center + _SNPS_EACH_SIDE + 1]
             calls = block_calls(study.store, window, normals)
             linkage = [np.array([r_squared(x, y) for y in calls]).tobytes() for x in calls]
             yield LOCUS_SNPS, window.assign(locus=locus.locus, r_squared=linkage)
             if nodes is not None:
-                shown = _with_ancestors(nodes, window.index, snp_p)
+                shown = _with_ancestors(nodes, window.index, snps.get(tests.ranking))
                 yield LOCUS_NODES, shown.assign(locus=locus.locus)

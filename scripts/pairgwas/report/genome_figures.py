@@ -9,10 +9,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
+from pairgwas.haplotypes.outputs import LOH_FREQUENCY, RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION
 from pairgwas.report import style
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log, panels, visible
-from pairgwas.retention.outputs import LOH_FREQUENCY, RETENTION_CALIBRATION
 from pairgwas.sets.outputs import GENES
 from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
 from pairgwas.study.study import Study
@@ -74,7 +74,7 @@ def _label_peaks(axes: Any, genome: _GenomeAxis, peaks: pd.DataFrame, threshold:
 
 def _loh_track(axes: Any, genome: _GenomeAxis, study: Study, snps: pd.DataFrame) -> None:
     if LOH_FREQUENCY in study:
-        bins, label = study.load(LOH_FREQUENCY), "Tumors\nwith LOH"
+        bins, label = study.load(LOH_FREQUENCY), "Detected\nimbalance"
         bins = bins.assign(pos=(bins["start"] + bins["end"]) // 2, share=bins["loh_frequency"])
     else:
         lost = snps["n10"] + snps["n12"]
@@ -95,12 +95,12 @@ def draw_manhattan(study: Study) -> Figure:
     figure, (top, track) = panels(4.8, 2, sharex=True, height_ratios=(4, 1))
     genome = _GenomeAxis(snps)
     x = genome.place(snps["chrom"], snps["pos"])
-    for test, marker in (("retention_p", "^"), ("loh_p", "o")):
-        if test in tests.names:
-            _points(top, x, snps[test], SCORE_COLORS[test], _TITLES[test], marker)
+    # Only the ranking test is drawn: a faulty probe's own calls would tower over the findings.
+    test = tests.ranking
+    _points(top, x, snps[test], SCORE_COLORS[test], _TITLES[test], "o")
     genes = study.load(GENES).query(f"q_value < {SIGNIFICANT_Q}")
     leads = snps[snps["snp"].isin(genes["lead_snp"])]
-    leads = leads.assign(p=tests.best_p(leads), lead_snp=leads["snp"])
+    leads = leads.assign(p=leads[test], lead_snp=leads["snp"])
     peaks = genes.assign(name=genes["gene"]).merge(leads, on=["lead_snp", "chrom"])
     _label_peaks(top, genome, peaks, 0.05 / len(snps))
     figure.legend(loc="outside upper right", ncols=2, markerscale=2)
@@ -128,12 +128,13 @@ def draw_qq(study: Study) -> Figure:
     tests = tests_of(study)
     shown = [*tests.names, "published_p"]
     snps, (figure, row) = study.snps(tests.tables, shown), panels(3.6, 1, len(shown))
-    calibrations = {"loh_p": LOH_CALIBRATION, "retention_p": RETENTION_CALIBRATION}
+    calibrations = {"loh_p": LOH_CALIBRATION, "retention_p": RETENTION_RECORD}
     for axes, test in zip(row, shown, strict=True):
         note = "not calibrated"
         if test in calibrations:
             record = study.record(calibrations[test])
-            note = f"tau = {record['tau']:.2f}" if record["estimated"] else "too few SNPs for tau"
+            has_tau = record.get("estimated", True)
+            note = f"tau = {record['tau']:.2f}" if has_tau else "too few SNPs for tau"
         _qq(axes, snps[test], SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
     row[0].set_ylabel(f"Observed {LOG_P}")
     return figure

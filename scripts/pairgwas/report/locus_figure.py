@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.report import style
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log
+from pairgwas.sets.ranking import Tests
 
 _TESTS = {"loh_p": ("loh", "o"), "retention_p": ("haplotype test", "^")}
 _LD_REACH = 24  # SNPs; the triangle's tip shows little
@@ -100,7 +101,8 @@ def draw_locus(target: Any, snps: pd.DataFrame, nodes: pd.DataFrame) -> Figure:
         axes.set_xlim(-1, len(snps))
     if target.kind == "gene":
         inside = snps[snps["pos"].between(target.start, target.end)]
-        _draw_counts(counts, inside.iloc[inside.filter(_TESTS).min(axis=1).argmin()])
+        tests = Tests([test for test in _TESTS if test in snps])
+        _draw_counts(counts, inside.iloc[tests.precedence(inside).argmin()])
     else:
         counts.axis("off")
     return figure

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from scipy.special import chdtrc
 
 from pairgwas import __version__
 from pairgwas.annotation.outputs import REFFLAT_RECORD
@@ -17,9 +18,9 @@ from pairgwas.base.config import workflow_folder
 from pairgwas.cohort.outputs import FILTERS, PATIENTS
 from pairgwas.evaluation.outputs import AUC, LISTED_GENES
 from pairgwas.forest.outputs import HITS, THRESHOLDS
+from pairgwas.haplotypes.outputs import RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS, MODELS
 from pairgwas.report import outputs as out
-from pairgwas.retention.outputs import RETENTION_CALIBRATION
 from pairgwas.sets.outputs import (
     CHAIN_COLUMNS,
     DOMAINS,
@@ -31,7 +32,7 @@ from pairgwas.sets.outputs import (
     TESTS,
     TREES,
 )
-from pairgwas.sets.ranking import SIGNIFICANT_Q
+from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 from pairgwas.tables.declare import Table
@@ -54,6 +55,11 @@ def _record(study: Study, table: Table) -> dict[str, Any]:
     return study.record(table) if table in study else {}
 
 
+def _ref_lean(study: Study) -> float | None:
+    lean = _record(study, RETENTION_RECORD).get("ref_lean")
+    return None if pd.isna(lean) else lean
+
+
 def _run_record(study: Study, settings: Mapping[str, Any]) -> dict[str, Any]:
     """How the results were made."""
     versions = {"pairgwas": __version__, "python": platform.python_version()}
@@ -62,7 +68,8 @@ def _run_record(study: Study, settings: Mapping[str, Any]) -> dict[str, Any]:
         "seed": settings["seed"],
         **_record(study, REFFLAT_RECORD),
         "tau": _record(study, LOH_CALIBRATION).get("tau"),
-        "retention_tau": _record(study, RETENTION_CALIBRATION).get("tau"),
+        "retention_tau": _record(study, RETENTION_RECORD).get("tau"),
+        "ref_lean": _ref_lean(study),
         "settings": settings,
     }
 
@@ -89,26 +96,38 @@ def _gene_data(genes: pd.DataFrame) -> dict[str, Any]:
     return {"columns": list(shown), "rows": rows.to_numpy().tolist(), "nSignificant": n_significant}
 
 
+def _is_weak(n_informative: int, n_genes: int) -> bool:
+    """Whether a gene would fall short even if all these patients favored one allele."""
+    return chdtrc(1, n_informative) * max(n_genes, 1) > SIGNIFICANT_Q
+
+
 def _paired_facts(study: Study) -> dict[str, Any]:
-    genes = study.load(GENES)
+    genes, ranking = study.load(GENES), tests_of(study).ranking
     significant = genes[genes["q_value"] < SIGNIFICANT_Q]
     q_values = study.load(MODEL_TESTS, [f"{model}_q" for model in MODELS])
+    retention, n_tested = _record(study, RETENTION_RECORD), int(genes[ranking].count())
     facts = {
         "n_genes": len(genes),
+        "n_tested": n_tested,
+        "is_weak": bool(retention) and _is_weak(retention["median_informative"], n_tested),
+        "ref_lean": _ref_lean(study),
         "significant": significant,
         "n_alone": int((significant["n_supporting"] < 2).sum()),
         "best": genes.iloc[0],
         "gene_data": _gene_data(genes),
         "snp_hits": (q_values < SIGNIFICANT_Q).sum().to_dict(),
         "calibration": _record(study, LOH_CALIBRATION),
-        "retention": _record(study, RETENTION_CALIBRATION),
+        "retention": retention,
         "sets": {},
     }
     for name, (table, columns) in _SET_TABLES.items():
         if table in study:
-            ranked = study.load(table, [*columns, *_SET_COLUMNS])
-            n_significant = int((ranked["q_value"] < SIGNIFICANT_Q).sum())
-            facts["sets"][name] = (ranked.head(_TOP_ROWS), n_significant, len(ranked))
+            ranked = study.load(table, [*columns, *_SET_COLUMNS, ranking])
+            n_tested, n_significant = (
+                ranked.pop(ranking).count(),
+                (ranked["q_value"] < SIGNIFICANT_Q).sum(),
+            )
+            facts["sets"][name] = (ranked.head(_TOP_ROWS), int(n_significant), int(n_tested))
     if SAMPLED_SEGMENTS in study:
         segments = study.load(SEGMENTS, CHAIN_COLUMNS)
         doubtful = (segments.filter(like="_rhat") > _DOUBTFUL_RHAT).any(axis=1)

@@ -7,6 +7,7 @@ from pairgwas.base.config import section
 from pairgwas.cohort.ancestry import select_ancestry
 from pairgwas.cohort.pair_checks import PairLimits, check_pairs
 from pairgwas.cohort.snp_filters import SnpLimits, filter_snps
+from pairgwas.haplotypes.stages import scan_tumors, score_retention
 from pairgwas.model.mle import Penalty
 from pairgwas.model.priors import Priors
 from pairgwas.model.snp_table import fit_snps, weigh_snps
@@ -24,6 +25,12 @@ def select(study: Study, keep: str = "largest", qc: Mapping[str, Any] | None = N
 
 def fit(study: Study) -> None:
     study.write(fit_snps(study, Penalty(**section("penalty")), "additive"))
+
+
+def scan(study: Study, phase: str = "builtin") -> None:
+    """The haplotype test."""
+    study.write(scan_tumors(study, phase))
+    study.write(score_retention(study))
 
 
 def lay_out(study: Study, kind: str = "genes") -> None:

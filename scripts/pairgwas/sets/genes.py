@@ -39,6 +39,6 @@ def rank_genes(study: Study, priors: Priors) -> Parts:
         scored.append(score_sets(layout, snps, tests))
         sizes.append(layout.segments["n_snps"])
         yield from _listings(layout, snps["snp"])
-    genes = rank(scored)
+    genes = rank(scored, tests)
     yield out.GENES, genes
     yield from zip(out.PAPER_TABLES, paper_tables(genes, pd.concat(sizes)), strict=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pairgwas.annotation.outputs import DOMAIN_BOUNDS, GENE, GENE_LOCI
 from pairgwas.cohort.outputs import SNPS
+from pairgwas.haplotypes.outputs import RETENTION
 from pairgwas.model.outputs import EVIDENCE, FITS, MODEL_TESTS, per_model
-from pairgwas.retention.outputs import RETENTION
 from pairgwas.store.outputs import SNP
 from pairgwas.tables.declare import (
     BOUNDS,
@@ -88,7 +88,7 @@ def _ranked(kind: str, columns: Columns, last: Columns, public: str, category: s
         "n_segments": whole("its segments"),
         "lead_snp": text("its SNP with the least p-value"),
         "n_supporting": whole("its SNPs with p < 0.01"),
-        "p_value": number("the result: Simes' p-value over its SNPs"),
+        "p_value": number("the result: retention_p, or loh_p with `phase: none`; 1 if untested"),
         "q_value": number("its false discovery rate"),
         **optional({test: number("Simes' p-value for this test alone") for test in TESTS}),
         **per_model(_POSTERIORS),

@@ -46,7 +46,7 @@ def rank_pathways(study: Study, path: str) -> Parts:
     in_genes = pd.concat((_snps_of_genes(*own[1:]) for own in layouts), ignore_index=True)
     snps = in_genes.drop_duplicates("site").set_index("site")
     # Each gene's SNPs lie together, and know their rank in the whole study.
-    in_genes["rank"] = tests.best_p(in_genes).fillna(np.inf).rank(method="first")
+    in_genes["rank"] = tests.precedence(in_genes).rank(method="first")
     in_genes = in_genes[["gene", "site", "rank"]].sort_values("gene", ignore_index=True)
     spans = in_genes.reset_index().groupby("gene")["index"].agg(["first", "size"])
     by_gene = study.load(SEGMENTS, ["gene", *SCORES, *LOG_ODDS]).groupby("gene")
@@ -69,4 +69,4 @@ def rank_pathways(study: Study, path: str) -> Parts:
         sets["lead_gene"] = in_genes["gene"].take(leads).set_axis(leads.index)
         own_segments = listed.join(segments, on="gene", how="inner")
         scored.append(with_posteriors(combine_tests(sets, members, snps, tests), own_segments))
-    yield PATHWAYS, rank(scored)
+    yield PATHWAYS, rank(scored, tests)

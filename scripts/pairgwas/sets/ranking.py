@@ -29,8 +29,14 @@ class Tests:
     def tables(self) -> list[Table]:
         return [SNPS, *(TESTS[name] for name in self.names)]
 
-    def best_p(self, snps: pd.DataFrame) -> pd.Series:
-        return snps[self.names].min(axis=1)
+    @property
+    def ranking(self) -> str:
+        """The test that results rest on. A SNP's own calls are the last resort."""
+        return "retention_p" if "retention_p" in self.names else "loh_p"
+
+    def precedence(self, snps: pd.DataFrame) -> pd.Series:
+        """Least for the SNP that should lead. Those with no test come last, by their own calls."""
+        return snps[self.ranking].fillna(2 + snps["loh_p"].fillna(1))
 
 
 def tests_of(study: Study) -> Tests:
@@ -46,19 +52,23 @@ def _printed(table: pd.DataFrame) -> pd.DataFrame:
 def combine_tests(
     sets: pd.DataFrame, members: pd.DataFrame, snps: pd.DataFrame, tests: Tests
 ) -> pd.DataFrame:
-    """The sets that hold a SNP, with `p_value`: Simes over the SNPs of each test."""
+    """The sets that hold a SNP, each with Simes' p-value over its SNPs for each test.
+
+    `p_value` is that of the ranking test, or 1 where it tested none of the set's SNPs.
+    """
     owner, snp = rows_of(sets.index, members["set"]), rows_of(snps.index, members["site"])
-    p_values = {test: snps[test].to_numpy()[snp] for test in tests.names}
-    best = np.fmin.reduce(list(p_values.values()))
-    by_p = np.lexsort((best, owner))
-    occupied, first = np.unique(owner[by_p], return_index=True)
-    pooled = np.concatenate(list(p_values.values()))
+    precedence = tests.precedence(snps).to_numpy()[snp]
+    in_order = np.lexsort((precedence, owner))
+    occupied, first = np.unique(owner[in_order], return_index=True)
+    combined = {
+        test: simes(snps[test].to_numpy()[snp], owner, len(sets))[occupied] for test in tests.names
+    }
     tested = sets.iloc[occupied].assign(
         n_snps=np.bincount(owner)[occupied],
-        lead_snp=snps["snp"].array.take(snp[by_p[first]]),
-        n_supporting=np.bincount(owner[best < SUPPORTING_P], minlength=len(sets))[occupied],
-        p_value=simes(pooled, np.tile(owner, len(p_values)), len(sets))[occupied],
-        **{test: simes(p, owner, len(sets))[occupied] for test, p in p_values.items()},
+        lead_snp=snps["snp"].array.take(snp[in_order[first]]),
+        n_supporting=np.bincount(owner[precedence < SUPPORTING_P], minlength=len(sets))[occupied],
+        p_value=np.nan_to_num(combined[tests.ranking], nan=1),
+        **combined,
     )
     return _printed(tested)
 
@@ -75,11 +85,12 @@ def score_sets(layout: Layout, snps: pd.DataFrame, tests: Tests) -> pd.DataFrame
     return with_posteriors(tested, layout.segments.assign(n_segments=1))
 
 
-def rank(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """All the tested sets of a study, best first, with their q-values."""
-    sets = pd.concat(parts, ignore_index=True)
-    sets["q_value"] = as_printed(benjamini_hochberg(sets["p_value"].to_numpy()))
-    return sets.iloc[np.lexsort((-sets["n_supporting"], sets["p_value"]))]
+def rank(parts: Iterable[pd.DataFrame], tests: Tests) -> pd.DataFrame:
+    """All the sets of a study, best first, with their q-values. Those with no test come last."""
+    sets = pd.concat(parts, ignore_index=True).assign(q_value=1.0)
+    tested = sets[tests.ranking].notna()
+    sets.loc[tested, "q_value"] = as_printed(benjamini_hochberg(sets["p_value"][tested].to_numpy()))
+    return sets.iloc[np.lexsort((-sets["n_supporting"], sets["p_value"], ~tested))]
 
 
 def best_by(ranked: pd.DataFrame, score: str) -> pd.DataFrame:

@@ -23,4 +23,4 @@ def rank_regions(study: Study, kind: str, priors: Priors) -> Parts:
             # Trees interleave, so their bounds do not say which SNPs they hold.
             scored["snps"] = snp_names(layout.members["set"], layout.members["site"], snps["snp"])
         parts.append(scored)
-    yield {"trees": TREES, "domains": DOMAINS}[kind], rank(parts)
+    yield {"trees": TREES, "domains": DOMAINS}[kind], rank(parts, tests)

@@ -1,14 +1,17 @@
 """Put a simulated cohort straight into a study's store, for tests and benchmarks of the stages."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from pairgwas.annotation.gene_loci import gene_loci
+from pairgwas.annotation.outputs import GENE_LOCI
+from pairgwas.base.config import section
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE
-from pairgwas.simulate.cohort import Block
+from pairgwas.simulate.cohort import Cohort
 from pairgwas.store.assemble import assemble
 from pairgwas.store.masking import no_verdicts
 from pairgwas.store.outputs import STORE
@@ -19,10 +22,9 @@ from pairgwas.store.sites import describe_sites
 from pairgwas.study.study import Study
 
 
-def simulated_study(folder: Path, blocks: Iterable[Block], n_pairs: int) -> Study:
-    """A study that has its store and its roster. Patients are in the order of their numbers."""
-    study = Study(folder)
-    patients = pd.Series([f"P{i + 1:05d}" for i in range(n_pairs)])
+def cohort_in_store(folder: Path, cohort: Cohort) -> Study:
+    """A study that has its store, roster and genes. Patients are in the order of their numbers."""
+    study, patients = Study(folder), cohort.patients["patient"]
     roster = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         samples = [*roster["normal"], *roster["tumor"]]
@@ -30,7 +32,7 @@ def simulated_study(folder: Path, blocks: Iterable[Block], n_pairs: int) -> Stud
 
         def store_calls() -> Iterator[pd.DataFrame]:
             with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
-                for block in blocks:
+                for block in cohort.blocks():
                     calls.write(pack(np.hstack([block.normals, block.tumors])).data)
                     sides = (FIRST_HAS_A + block.first_haplotype) * (block.normals == 1)
                     phase.write(pack(np.hstack([sides, np.zeros_like(sides)])).data)
@@ -43,4 +45,6 @@ def simulated_study(folder: Path, blocks: Iterable[Block], n_pairs: int) -> Stud
         assemble([piece], study.place_of(STORE))
     roster = roster.assign(reason="", status=None, stratum=None, label="")
     study.write(iter([(ROSTER, roster), (ROSTER_FILE, pd.DataFrame({"path": ["simulated"]}))]))
+    loci = gene_loci(pd.concat(cohort.genes), section("genes")["flank"])
+    study.write(iter([(GENE_LOCI, loci)]))
     return study

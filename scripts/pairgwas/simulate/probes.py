@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from pairgwas.base.fast_math import fast_log, random_bits
+from pairgwas.base.fast_math import fast_log
 from pairgwas.base.jit import kernel
+from pairgwas.base.random_streams import random_bits
 from pairgwas.simulate.calling import option
 from pairgwas.store.packing import MISSING
 

@@ -17,7 +17,7 @@ from pairgwas.tables.tsv import write_tsv
 
 _TABLES = {"pairs": "pairs.tsv", "ancestry": {"labels": "labels.tsv"}}
 FORMATS: dict[str, dict[str, object]] = {
-    "vcf": {"genotypes": {"vcf": "cohort.vcf.gz"}, **_TABLES, "phase": "input"},
+    "vcf": {"genotypes": {"vcf": "cohort.vcf.gz"}, **_TABLES},
     "plink": {"genotypes": {"plink": "cohort"}, **_TABLES},
     "tcga": {
         "genotypes": {

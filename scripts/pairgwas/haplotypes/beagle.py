@@ -17,7 +17,7 @@ from pairgwas.base.genome import AUTOSOME_LENGTHS
 from pairgwas.base.threads import in_threads, thread_count
 from pairgwas.cohort.outputs import COHORT, SNPS
 from pairgwas.genotypes.vcf import convert_vcf
-from pairgwas.retention.outputs import PHASED
+from pairgwas.haplotypes.outputs import PHASED
 from pairgwas.store.assemble import assemble
 from pairgwas.store.blocks import snp_blocks
 from pairgwas.store.packing import pack

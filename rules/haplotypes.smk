@@ -1,4 +1,6 @@
-from pairgwas.retention import outputs as retention
+from pairgwas.haplotypes import outputs as haplotypes
+
+SCANNED = [haplotypes.SCANS, haplotypes.SCANNED_SEGMENTS, haplotypes.SCANNED_TUMORS]
 
 if config["phase"] == "beagle":
 
@@ -7,7 +9,7 @@ if config["phase"] == "beagle":
             reads(STORE, COHORT, SNPS),
             **user_files("genetic_map"),
         output:
-            writes(retention.PHASED),
+            writes(haplotypes.PHASED),
         threads: THREADS
         resources:
             **scaled_needs(
@@ -20,25 +22,27 @@ if config["phase"] == "beagle":
             "../scripts/phase_normals.py"
 
 
-if config["phase"] != "none":
+if PAIRED and config["phase"] != "none":
 
     rule scan_tumors:
         input:
-            reads(STORE, COHORT, SNPS, *made(retention.PHASED)),
+            reads(STORE, COHORT, SNPS, *made(haplotypes.PHASED)),
         output:
-            writes(retention.SUMS, retention.SHARD_SEGMENTS, retention.SHARD_RATES),
+            writes(*SCANNED),
         threads: THREADS
         resources:
-            **scaled_needs(mb_per_million_snps=700, minutes=4),
+            **scaled_needs(mb_per_million_snps=200, mb_per_billion_calls=600, minutes=4),
+        params:
+            source=config["phase"],
         script:
             "../scripts/scan_tumors.py"
 
     rule score_retention:
         input:
-            reads(SNPS, retention.SUMS, retention.SHARD_SEGMENTS, retention.SHARD_RATES),
+            reads(SNPS, *SCANNED),
         output:
-            writes(retention.RETENTION, retention.RETENTION_CALIBRATION),
-            writes(retention.LOH_FREQUENCY, retention.LOH_SEGMENTS, retention.LOH_RATES),
+            writes(haplotypes.RETENTION, haplotypes.RETENTION_RECORD, haplotypes.SILENCED_SNPS),
+            writes(haplotypes.LOH_FREQUENCY, haplotypes.LOH_SEGMENTS, haplotypes.LOH_RATES),
         resources:
             **scaled_needs(mb_per_million_snps=500),
         script:

@@ -1,0 +1,90 @@
+"""Phase and scan the study's chromosomes, and test each SNP."""
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.errors import InputError
+from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.haplotypes import outputs as out
+from pairgwas.haplotypes.duplications import NEIGHBORHOOD
+from pairgwas.haplotypes.phase_sources import phase_of_pairs
+from pairgwas.haplotypes.scan import scan_chromosome
+from pairgwas.haplotypes.statistics import detected_shares, lean_toward_ref, retention_tests
+from pairgwas.store.blocks import block_calls
+from pairgwas.store.packing import UNPHASED
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.parquet import beside
+
+_SILENCED = "silenced: often called homozygous in balanced tumors; tested from its neighbors alone"
+_SET_ASIDE = (
+    "set aside, with no test: it looks like a germline duplication, since balanced tumors show it"
+    f" too and the evidence ends within {NEIGHBORHOOD // 1000} kb"
+)
+
+
+def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
+    store, pairs = study.store, cohort.dropna(subset="tumor")
+    snps = study.load(SNPS, ["chrom", "pos", "row", "flip"], chrom)
+    sites = store.sites(chrom).loc[snps.index]
+    normals, tumors = (
+        block_calls(store, snps, store.columns(pairs[t])) for t in ("normal", "tumor")
+    )
+    phase = phase_of_pairs(study, source, snps, cohort, normals, tumors)
+    b_is_ref = np.where(sites["ref_allele"].isna(), -1, sites["ref_allele"] == sites["allele_b"])
+    scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase, b_is_ref)
+
+    sums = scan.per_snp(chrom).drop(columns=["chrom", "pos"]).set_axis(snps.index)
+    yield out.SCANS, sums.assign(sum_d=np.where(snps["flip"], -scan.sum_d, scan.sum_d))
+    patients = pairs["patient"].array
+    named = patients.take(scan.segments["patient"].to_numpy())
+    yield out.SCANNED_SEGMENTS, scan.segments.assign(patient=named, chrom=chrom)
+    tumors_seen = {"n_phased": (phase.first != UNPHASED).sum(axis=0), "is_noisy": scan.noisy_tumors}
+    yield out.SCANNED_TUMORS, pd.DataFrame({"patient": patients, "chrom": chrom, **tumors_seen})
+
+
+def scan_tumors(study: Study, source: str) -> Parts:
+    """This shard's chromosomes. `source` is the config's `phase`."""
+    cohort = study.load(COHORT)
+    for chrom in study.own_chromosomes(SNPS):
+        yield from _scan(study, chrom, cohort, source)
+
+
+def _rates(tumors: pd.DataFrame, segments: pd.DataFrame) -> pd.DataFrame:
+    rates = tumors.groupby("patient").agg(
+        n_heterozygous=("n_phased", "sum"), noisy_chromosomes=("is_noisy", "sum")
+    )
+    detected = (
+        segments.groupby("patient")["n_heterozygous"].sum().reindex(rates.index, fill_value=0)
+    )
+    return rates.assign(detected_share=detected / rates["n_heterozygous"])
+
+
+def score_retention(study: Study) -> Parts:
+    """Test each SNP for an allele that tumors favor, and say what the scans found on the way."""
+    snps = beside(study.load(SNPS, ["snp", "chrom", "pos"]), study.load(out.SCANS))
+    segments = study.load(out.SCANNED_SEGMENTS).sort_values(["patient", "chrom", "start"])
+    rates = _rates(study.load(out.SCANNED_TUMORS), segments)
+    if not rates["n_heterozygous"].any():
+        raise InputError(
+            "config: phase: no kept normal is phased. Remove the key to have them phased."
+        )
+    tests, tau = retention_tests(snps)
+    record = {
+        "tau": tau,
+        "ref_lean": lean_toward_ref(snps),
+        "median_informative": int(snps["n_informative"].median()),
+        "n_silenced": (snps["silenced"] & ~snps["set_aside"]).sum(),
+        "n_set_aside": snps["set_aside"].sum(),
+    }
+    listed = snps[snps["silenced"] | snps["set_aside"]]
+    reasons = pd.array(np.where(listed["set_aside"], _SET_ASIDE, _SILENCED), "str")
+    yield out.RETENTION, tests
+    yield out.RETENTION_RECORD, pd.DataFrame([record])
+    yield (
+        out.SILENCED_SNPS,
+        listed[["snp", "chrom", "pos"]].reset_index(drop=True).assign(reason=reasons),
+    )
+    yield out.LOH_FREQUENCY, detected_shares(snps, len(rates))
+    yield out.LOH_SEGMENTS, segments
+    yield out.LOH_RATES, rates

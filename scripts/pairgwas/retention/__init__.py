@@ -1,1 +1,0 @@
-"""Which haplotype each tumor kept."""

@@ -1,0 +1,59 @@
+"""Cohorts with no favored allele, from unphased calls through the default stages."""
+
+import pandas as pd
+import pytest
+
+from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
+from pairgwas.runs import pipeline
+from pairgwas.sets.outputs import GENES
+from pairgwas.simulate.cohort import Cohort
+from pairgwas.simulate.in_store import cohort_in_store
+from pairgwas.simulate.nulls import NULLS
+
+QUICK = ["heavy-tailed bias", "dead probes", "a plate", "40 pairs", "no LD"]
+# Tumors that are balanced nearly everywhere leave little to test.
+LITTLE_IMBALANCE = ["no LOH", "LOH in 3% of the genome"]
+
+
+def measured(folder, null, **options):
+    folder.mkdir(exist_ok=True)
+    settings = NULLS[null].changed(seed=list(NULLS).index(null), **options)
+    study = cohort_in_store(folder, Cohort(settings))
+    pipeline.select(study, keep="all")
+    for stage in (pipeline.fit, pipeline.scan, pipeline.rank):
+        stage(study)
+    p, genes = study.load(RETENTION).retention_p, study.load(GENES)
+    return {
+        "null": null,
+        "kept": len(p),
+        "tested": p.count(),
+        "tau": study.record(RETENTION_RECORD)["tau"],
+        "under_0.05": (p < 0.05).sum() / p.count(),
+        "under_0.001": (p < 1e-3).sum() / p.count(),
+        "n_under_1e-5": (p < 1e-5).sum(),
+        "genes_under_0.05": (genes.p_value < 0.05).mean(),
+        "false_genes": (genes.q_value < 0.05).sum(),
+    }
+
+
+def assert_level_holds(found):
+    assert found["under_0.001"] <= 0.002, found
+    assert 0.015 < found["under_0.05"] <= 0.065, found
+    assert found["genes_under_0.05"] <= 0.065, found
+    assert found["null"] in LITTLE_IMBALANCE or found["tested"] > 0.9 * found["kept"], found
+
+
+@pytest.mark.parametrize("null", QUICK)
+def test_the_level_holds(tmp_path, null):
+    assert_level_holds(measured(tmp_path, null, snps=40_000))
+
+
+@pytest.mark.slow
+def test_the_level_holds_on_every_null(tmp_path):
+    nulls = pd.DataFrame(measured(tmp_path / str(i), null) for i, null in enumerate(NULLS))
+    print(nulls.to_string(index=False))
+    for found in nulls.to_dict("records"):
+        assert_level_holds(found)
+    assert nulls["n_under_1e-5"].sum() <= 3e-5 * nulls.tested.sum()
+    # At q < 0.05, one null in 20 may have a false gene. Over 4 of 27 has a chance of 1%.
+    assert (nulls.false_genes > 0).sum() <= 4
