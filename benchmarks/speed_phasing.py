@@ -97,7 +97,7 @@ def causal_chi_squares(
     }
     found = {"all-knowing": block.all_knowing_chi_square(causal)}
     for name, own in phases.items():
-        scan = scan_chromosome(normals, block.tumors, positions, own, np.zeros(len(positions)))
+        scan = scan_chromosome(normals, block.tumors, positions, own)
         tests, _ = retention_tests(scan.per_snp(chrom))
         found[name] = np.nan_to_num(tests["retention_chi_square"][causal])
     return found

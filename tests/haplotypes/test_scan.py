@@ -6,7 +6,7 @@ import pytest
 
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
-from pairgwas.haplotypes.statistics import lean_toward_ref, retention_tests
+from pairgwas.haplotypes.statistics import retention_tests
 from pairgwas.store.packing import MISSING
 from support.scans import other_way_round, scan_cohort, simulated
 
@@ -52,17 +52,11 @@ def test_planted_alleles_are_found_with_their_odds():
 
 def test_it_does_not_matter_which_allele_is_b(arrays):
     normals, tumors, positions = arrays
-    random = np.random.default_rng(1)
-    turned, b_is_ref = random.random(len(normals)) < 0.5, random.integers(-1, 2, len(normals))
-    one = scan(*arrays, b_is_ref=b_is_ref)
-    other = scan(
-        *(other_way_round(calls, turned) for calls in (normals, tumors)),
-        positions,
-        b_is_ref=np.where(turned & (b_is_ref >= 0), 1 - b_is_ref, b_is_ref),
-    )
+    turned = np.random.default_rng(1).random(len(normals)) < 0.5
+    one = scan(*arrays)
+    other = scan(*(other_way_round(calls, turned) for calls in (normals, tumors)), positions)
     assert np.where(turned, -other.sum_d, other.sum_d) == pytest.approx(one.sum_d, abs=2e-3)
-    assert other.lean_toward_ref == pytest.approx(one.lean_toward_ref, abs=1e-3, nan_ok=True)
-    assert np.array_equal(np.isnan(one.lean_toward_ref), b_is_ref < 0)
+    assert np.where(turned, other.shown_b, other.shown_a) == pytest.approx(one.shown_a, abs=2e-3)
 
 
 def test_the_numbers_do_not_depend_on_threads(arrays, monkeypatch):
@@ -99,18 +93,6 @@ def test_the_tumors_of_a_faulty_plate_are_found():
     is_balanced = ~on_plate.index.isin(study.cohort.losses[0].patient)
     assert noisy[on_plate & is_balanced].mean() > 0.6
     assert noisy[~on_plate].mean() < 0.03
-
-
-@pytest.mark.parametrize("lean", [0, 0.15])
-def test_the_lean_toward_ref_is_that_of_the_calls(lean):
-    [block] = simulated(ref_lean=lean, snps=8000).chromosomes()
-    kept_allele = np.where(block.kept == 0, block.alleles[..., 0], block.alleles[..., 1])
-    imbalanced = (block.normals == 1) & (block.kept >= 0)
-    ref, alt = ((block.tumors[imbalanced & (kept_allele == a)] == 2 * a).mean() for a in (0, 1))
-    arrays = block.normals, block.tumors, block.sites.pos.to_numpy()
-    found = lean_toward_ref(scan(*arrays, b_is_ref=np.zeros(8000, bool)).per_snp(1))
-    assert found == pytest.approx(ref / alt, rel=0.08)
-    assert np.isnan(lean_toward_ref(scan(*arrays).per_snp(1)))
 
 
 def test_a_lead_that_only_a_duplication_supports_is_set_aside():
@@ -152,9 +134,9 @@ def test_balanced_tumors_give_no_segments_and_no_signal(null):
 @pytest.mark.parametrize("calls", [[0, 1, 2, MISSING], [0, 2], [1], [MISSING]])
 def test_tiny_and_empty_inputs(shape, calls):
     normals, tumors = np.random.default_rng(1).choice(calls, (2, *shape)).astype(np.uint8)
-    own = scan(normals, tumors, 1000 * np.arange(shape[0]), b_is_ref=np.ones(shape[0]))
+    own = scan(normals, tumors, 1000 * np.arange(shape[0]))
     tests, tau = retention_tests(own.per_snp(1))
-    assert np.isfinite([own.sum_d, own.sum_d_squared, own.lean_toward_ref]).all()
+    assert np.isfinite([own.sum_d, own.sum_d_squared, own.shown_a]).all()
     assert (own.n_informative <= (normals == 1).sum(axis=1)).all()
     assert np.array_equal(tests.retention_p.isna(), own.n_informative == 0)
     assert not (tests.retention_p < 1e-3).any()
@@ -169,7 +151,5 @@ def test_arrays_that_do_not_belong_together_are_refused(arrays):
         scan(normals, tumors, positions[::-1])
     with pytest.raises(ValueError, match="not of these normals"):
         scan_chromosome(normals, tumors, positions, phase(normals[::-1]))
-    with pytest.raises(ValueError, match="b_is_ref"):
-        scan(*arrays, b_is_ref=[True])
     with pytest.raises(ValueError, match="calls must be"):
         scan(normals, tumors + 4, positions)

@@ -31,7 +31,7 @@ def scan_cohort(cohort):
     for own in cohort.chromosomes():
         sites.append(own.sites)
         arrays = own.normals, own.tumors, own.sites.pos.to_numpy(), phase(own.normals)
-        scans.append(scan_chromosome(*arrays, np.zeros(len(own.sites), bool)))
+        scans.append(scan_chromosome(*arrays))
         sums.append(scans[-1].per_snp(own.sites.chrom.iloc[0]))
     tests, tau = retention_tests(pd.concat(sums, ignore_index=True))
     return Scanned(cohort, pd.concat(sites, ignore_index=True).join(tests), scans, tau)

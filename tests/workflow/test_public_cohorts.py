@@ -38,10 +38,10 @@ def planted(data, tmp_path_factory):
     return folder / "results/planted"
 
 
-def test_kremen1_and_its_domain_rank_first(planted):
+def test_the_planted_genes_and_their_domain_rank_first(planted):
     genes = read(planted / "genes.tsv")
-    assert genes.gene[0] == "KREMEN1"
-    assert genes.q_value[0] < 0.05
+    assert genes.gene[:2].tolist() == ["KREMEN1", "PHF21B"]
+    assert (genes.q_value[:2] < 0.05).all()
     assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
     assert "AR" in read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()  # it is on X
     assert read(planted / "private/patients.tsv").kept.all()

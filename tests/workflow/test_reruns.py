@@ -11,6 +11,16 @@ from xopen import xopen
 from support.genotypes import CASES, write
 from support.studies import planned_rules, read, run, tables_of
 
+# The first release had another haplotype test, and ranked by two tests together.
+FROM_HAPLOTYPE_TEST = ("retention_", "p_value", "q_value", "lead_", "n_supporting")
+RANKED_LISTS = ("paper/table4.tsv", "paper/table5.tsv")
+
+
+def without_haplotype_test(text):
+    rows = [line.split("\t") for line in text.splitlines()]
+    kept = [i for i, name in enumerate(rows[0]) if not name.startswith(FROM_HAPLOTYPE_TEST)]
+    return sorted([row[i] for i in kept] for row in rows)
+
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
@@ -40,7 +50,10 @@ def test_a_folder_of_the_first_release_is_brought_up_to_date(released):
     assert json.loads((results / "private/store/manifest.json").read_text())["format_version"] == 2
     after = tables_of(results)
     assert after.pop("fltm/mine.tsv") == "mine"
-    assert after == before
+    assert set(after) == {*before, "silenced_snps.tsv"}
+    for name, text in before.items():
+        if "loh_freq" not in name and "private/loh_" not in name and name not in RANKED_LISTS:
+            assert without_haplotype_test(after[name]) == without_haplotype_test(text), name
     assert not (results / "private/work/layouts").exists()
     assert not (results / "UNFINISHED.txt").exists()
     assert planned_rules(study, config) == []
@@ -75,7 +88,7 @@ def test_a_second_run_leaves_nothing_of_the_first(released, tmp_path):
     assert len(mine) == 4
     assert all((results / name).read_text() == "mine" for name in mine)
     left = files_of(results) - mine
-    gone = ("fltm", "loh_freq", "loh_seg", "latent", "chains", "forest", "UNFINISHED")
+    gone = ("fltm", "loh_freq", "loh_seg", "silenced", "latent", "chains", "forest", "UNFINISHED")
     assert [name for name in left if any(word in name for word in gone)] == []
     assert len([name for name in left if name.startswith("figures/loci")]) == 12
     assert read(results / "private/patients.tsv").kept.sum() == 58
@@ -83,4 +96,6 @@ def test_a_second_run_leaves_nothing_of_the_first(released, tmp_path):
         if ".tsv" in name and name != "private/patients.tsv":
             with xopen(results / name) as file:
                 assert "P00007" not in file.read(), name
-    assert "No PCA was run" in (results / "report.html").read_text()
+    report = (results / "report.html").read_text()
+    assert "No PCA was run" in report
+    assert "Any hit here is unconfirmed" in report

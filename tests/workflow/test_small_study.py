@@ -1,6 +1,7 @@
 """One small simulated study, run once, and then changed in one way at a time."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -191,7 +192,7 @@ def test_an_edit_to_a_kernel_reruns_the_rules_that_import_it(study, tmp_path):
 def test_snakemakes_own_report_has_the_captions(study, tmp_path):
     run(*study, "--report", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "calibrated p-value" in page
+    assert "from the test that ranks the genes" in page.replace("\\n", " ")
     assert "manhattan.png" in page
 
 
@@ -224,6 +225,8 @@ def test_the_report_works_offline_and_its_table_sorts_and_searches(study):
         assert page.inner_text("#answer").startswith(f"{(genes.q_value < 0.05).sum()} gene")
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
         assert column(page, "gene") == genes.gene[:20].tolist()
+        lean = json.loads((results / "run.json").read_text())["ref_lean"]
+        assert f"{lean:.2f} times as often" in page.inner_text("#faults")
         heading = page.locator("#gene-table th", has_text="n_snps").locator("button")
         for expected in (genes.n_snps.nsmallest(20), genes.n_snps.nlargest(20)):
             heading.click()

@@ -19,12 +19,12 @@ class Emissions:
     """table: (calls, SNPs, states) float32 likelihoods.
 
     silenced: the sites too faulty to be heard; their neighbors still speak for them.
-    lean_toward_b: the log of how much more often an imbalance shows if it is toward B.
+    shown: (A or B, SNPs), the tumors imbalanced toward that allele and called homozygous for it.
     """
 
     table: np.ndarray
     silenced: np.ndarray
-    lean_toward_b: np.ndarray
+    shown: np.ndarray
 
 
 def _table(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:
@@ -37,27 +37,25 @@ def _table(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:
 def usual_emissions(n_snps: int, error: float) -> Emissions:
     """Every site alike, with this chance of each false homozygous call."""
     usual = np.tile(usual_chances(error), (n_snps, 1))
-    return Emissions(_table(usual, usual), np.zeros(n_snps, bool), np.zeros(n_snps))
+    return Emissions(_table(usual, usual), np.zeros(n_snps, bool), np.zeros((2, n_snps)))
 
 
-def fit_emissions(counts: np.ndarray, b_is_usual: np.ndarray, silenced: np.ndarray) -> Emissions:
+def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, silenced: np.ndarray) -> Emissions:
     """From the (calls, SNPs, states) expected numbers of tumors. `silenced` sites stay so.
 
-    Calls tend to lean toward the usual allele. Under one prior for both alleles, some of that lean
-    would be left at every site, and add up along a haplotype. So each kind has its own prior.
+    Calls tend to lean toward the commoner allele. Under one prior for both alleles, some of that
+    would be left at every site, and add up along a haplotype. So each kind has its own prior. REF
+    has no say, so that formats which do not name it give the same result.
     """
     heterozygotes = counts.sum(axis=0)
     shown = np.stack([counts[SHOWS_A][:, _MIRRORED], counts[SHOWS_B]])
     not_shown = np.stack([heterozygotes[:, _MIRRORED], heterozygotes]) - shown
     chances = np.empty(shown.shape, np.float32)
-    for is_b in (b_is_usual, ~b_is_usual):
+    for is_b in (b_is_commoner, ~b_is_commoner):
         alleles = is_b.astype(int), np.arange(len(is_b))
         chances[alleles] = fit_chances(shown[alleles], not_shown[alleles])
 
     table = _table(chances[0], chances[1])
     silenced = silenced | (chances[:, :, BALANCED].sum(axis=0) > _MOST_FALSE_HOMOZYGOTES)
     table[:, silenced] = 1
-    in_state = heterozygotes.sum(axis=0)
-    at_strength = in_state[TOWARD_B] + in_state[TOWARD_A] + 1
-    imbalance_shows = (chances[:, :, TOWARD_B] * at_strength).sum(axis=2)
-    return Emissions(table, silenced, np.log(imbalance_shows[1] / imbalance_shows[0]))
+    return Emissions(table, silenced, shown[:, :, TOWARD_B].sum(axis=2))

@@ -51,9 +51,9 @@ def _stray_calls(
     snps: np.ndarray,
     table: np.ndarray,
     silenced: np.ndarray,
-    b_is_usual: np.ndarray,
+    b_is_commoner: np.ndarray,
 ) -> np.ndarray:
-    """Homozygous calls with no imbalance toward their allele: (seen or expected, usual or not)."""
+    """Homozygous calls with no imbalance toward their allele: (seen or expected, kind)."""
     strays = np.zeros((2, 2))
     for t, snp in enumerate(snps):
         if silenced[snp]:
@@ -63,7 +63,7 @@ def _stray_calls(
             for k in range(N_STRENGTHS):
                 chance += posteriors[t, first_opposed + k]
                 expected += posteriors[t, first_opposed + k] * table[call, snp, first_opposed + k]
-            kind = np.uint8((call == SHOWS_B) == b_is_usual[snp])
+            kind = np.uint8((call == SHOWS_B) == b_is_commoner[snp])
             strays[0, kind] += chance * (calls[snp] == call)
             strays[1, kind] += expected
     return strays
@@ -111,14 +111,14 @@ class HardCalls:
     def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
         _look_up(self.table_of(patient), self.calls[patient], snps, likelihoods)
 
-    def fitted(self, tracks: list[Track], b_is_usual: np.ndarray) -> "HardCalls":
-        """By EM. `b_is_usual` marks the sites where calls are likelier to lean toward B."""
+    def fitted(self, tracks: list[Track], b_is_commoner: np.ndarray) -> "HardCalls":
+        """By EM."""
         fitted = self
         for number in range(_REFITS):
-            fitted = fitted._refitted(tracks, b_is_usual, number == _PASS_THAT_FINDS_NOISE)
+            fitted = fitted._refitted(tracks, b_is_commoner, number == _PASS_THAT_FINDS_NOISE)
         return fitted
 
-    def _refitted(self, tracks: list[Track], b_is_usual: np.ndarray, sorts: bool) -> "HardCalls":
+    def _refitted(self, tracks: list[Track], b_is_commoner: np.ndarray, sorts: bool) -> "HardCalls":
         is_noisy, sites = self.is_noisy.copy(), (self.ordinary.table, self.ordinary.silenced)
         shape = (2, *self.ordinary.table.shape)
 
@@ -127,14 +127,14 @@ class HardCalls:
             for track, posteriors in walk(group, self):
                 seen = posteriors, self.calls[track.patient], track.snps
                 if sorts:
-                    is_noisy[track.patient] = _is_noisy(_stray_calls(*seen, *sites, b_is_usual))
+                    is_noisy[track.patient] = _is_noisy(_stray_calls(*seen, *sites, b_is_commoner))
                 _tally(*seen, counts[int(is_noisy[track.patient])])
             return counts
 
         counts = np.zeros(shape)
         for group_counts in by_group(count, tracks):
             counts += group_counts
-        ordinary = noisy = fit_emissions(counts[0], b_is_usual, np.zeros_like(b_is_usual))
+        ordinary = noisy = fit_emissions(counts[0], b_is_commoner, np.zeros_like(b_is_commoner))
         if is_noisy.any():
-            noisy = fit_emissions(counts[1], b_is_usual, ordinary.silenced)
+            noisy = fit_emissions(counts[1], b_is_commoner, ordinary.silenced)
         return HardCalls(self.calls, is_noisy, ordinary, noisy)

@@ -31,7 +31,10 @@ SCANS = table(
         "n_detected": whole("the tumors with a detected imbalance over the SNP"),
         "silenced": flag("whether its own calls were not heard"),
         "set_aside": flag("whether it looks like a germline duplication, and so has no test"),
-        "lean_toward_ref": number("the log of how much more often an imbalance toward REF shows"),
+        "shown_ref": number(
+            "the imbalances toward REF that show in its calls; missing without REF"
+        ),
+        "shown_alt": number("and those toward the other allele"),
     },
     key="site",
 )

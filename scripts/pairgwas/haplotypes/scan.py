@@ -1,6 +1,6 @@
 """Scan one chromosome: fit its sites' faults, and add up what each tumor says at each SNP."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from pairgwas.base.jit import kernel
 from pairgwas.haplotypes.chain import BALANCED, toward_b
 from pairgwas.haplotypes.duplications import duplicated_leads
 from pairgwas.haplotypes.hard_calls import HardCalls
-from pairgwas.haplotypes.outputs import SCANS
 from pairgwas.haplotypes.phaser import Phase, excess_of_b
 from pairgwas.haplotypes.runs import agreements
 from pairgwas.haplotypes.segments import NO_SEGMENTS, find_segments, segment_table, tumors_detected
@@ -34,15 +33,15 @@ class ChromosomeScan:
     n_detected: np.ndarray  # tumors with a segment over the SNP
     silenced: np.ndarray  # its own calls were not heard, but it has a test
     set_aside: np.ndarray  # it has no test
-    lean_toward_ref: np.ndarray  # NaN where REF is unknown
+    shown_a: np.ndarray  # tumors imbalanced toward A, and called homozygous for it
+    shown_b: np.ndarray
     segments: pd.DataFrame  # patient (a column's number), start, end, n_heterozygous, strength
     noisy_tumors: np.ndarray  # per patient: its stray calls earned it other emissions
     d: np.ndarray | None  # (SNPs, patients) float32, if it was asked for
 
     def per_snp(self, chrom: int) -> pd.DataFrame:
-        """The columns of outputs.SCANS, beside chrom and pos. The effect allele is B."""
-        columns = {name: getattr(self, name) for name in SCANS.columns if name != "site"}
-        return pd.DataFrame({"chrom": chrom, "pos": self.positions, **columns})
+        columns = {own.name: getattr(self, own.name) for own in fields(self)[:-3]}
+        return pd.DataFrame(columns).rename(columns={"positions": "pos"}).assign(chrom=chrom)
 
 
 @kernel
@@ -97,28 +96,18 @@ def scan_chromosome(
     tumors: np.ndarray,
     positions: np.ndarray,
     phase: Phase,
-    b_is_ref: np.ndarray | None = None,
     keep_d: bool = False,
 ) -> ChromosomeScan:
-    """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING.
-
-    `b_is_ref` has 1 or True where B is REF, 0 or False where A is, and -1 where that is unknown.
-    """
+    """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING."""
     positions = np.array(positions, np.int64)
     _check(normals, tumors, positions, phase)
-    b_is_ref = np.full(len(positions), -1) if b_is_ref is None else np.array(b_is_ref, int)
-    if b_is_ref.shape != positions.shape:
-        raise ValueError("b_is_ref must have an entry for each SNP")
-    # Where REF is unknown, the commoner allele is the best guess at it.
     b_is_commoner = excess_of_b(np.ascontiguousarray(normals, np.uint8)) > 0
-    b_is_usual = np.where(b_is_ref < 0, b_is_commoner, b_is_ref == 1)
-
     tracks = lay_tracks(phase, positions)
-    evidence = HardCalls.unfitted(normals, tumors).fitted(tracks, b_is_usual)
+    evidence = HardCalls.unfitted(normals, tumors).fitted(tracks, b_is_commoner)
     d = np.zeros(normals.shape, np.float32) if keep_d else None
     sums, found = _last_pass(tracks, evidence, len(positions), d)
     of_d, of_runs = sums[[_D, _D_SQUARED]], sums[[_RUN, _RUN_SQUARED]]
-    lean = evidence.ordinary.lean_toward_b
+    shown_a, shown_b = evidence.ordinary.shown
     return ChromosomeScan(
         positions=positions,
         sum_d=sums[_D],
@@ -127,7 +116,8 @@ def scan_chromosome(
         n_detected=tumors_detected(found, len(positions)),
         silenced=evidence.ordinary.silenced,
         set_aside=duplicated_leads(of_d, of_runs, positions, tracks, evidence),
-        lean_toward_ref=np.where(b_is_ref < 0, np.nan, np.where(b_is_usual, lean, -lean)),
+        shown_a=shown_a,
+        shown_b=shown_b,
         segments=segment_table(found, positions),
         noisy_tumors=evidence.is_noisy,
         d=d,

@@ -23,6 +23,17 @@ _SET_ASIDE = (
 )
 
 
+def _oriented(sums: pd.DataFrame, flip: pd.Series, sites: pd.DataFrame) -> pd.DataFrame:
+    """From the store's alleles A and B, to the effect allele and to REF."""
+    is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
+    shown = [sums.pop("shown_a"), sums.pop("shown_b")]
+    return sums.drop(columns=["chrom", "pos"]).assign(
+        sum_d=np.where(flip, -sums["sum_d"], sums["sum_d"]),
+        shown_ref=np.select(is_ref, shown, np.nan),
+        shown_alt=np.select(is_ref, shown[::-1], np.nan),
+    )
+
+
 def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
     store, pairs = study.store, cohort.dropna(subset="tumor")
     snps = study.load(SNPS, ["chrom", "pos", "row", "flip"], chrom)
@@ -31,11 +42,9 @@ def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
         block_calls(store, snps, store.columns(pairs[t])) for t in ("normal", "tumor")
     )
     phase = phase_of_pairs(study, source, snps, cohort, normals, tumors)
-    b_is_ref = np.where(sites["ref_allele"].isna(), -1, sites["ref_allele"] == sites["allele_b"])
-    scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase, b_is_ref)
+    scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase)
 
-    sums = scan.per_snp(chrom).drop(columns=["chrom", "pos"]).set_axis(snps.index)
-    yield out.SCANS, sums.assign(sum_d=np.where(snps["flip"], -scan.sum_d, scan.sum_d))
+    yield out.SCANS, _oriented(scan.per_snp(chrom).set_axis(snps.index), snps["flip"], sites)
     patients = pairs["patient"].array
     named = patients.take(scan.segments["patient"].to_numpy())
     yield out.SCANNED_SEGMENTS, scan.segments.assign(patient=named, chrom=chrom)

@@ -13,6 +13,7 @@ _BLOCK_LENGTH, _ERRORS_ALLOWED = 1_000_000, 2.0
 _LEAST_INFORMATION = 1.0  # with fewer than four clear patients, the statistic is far from smooth
 _TAUS = np.concatenate([[0], np.geomspace(0.005, 10, 200)])
 _BIN_LENGTH = 250_000
+_LEAST_SHOWN = 1000
 
 
 def estimate_tau(statistic: np.ndarray, information: np.ndarray, blocks: np.ndarray) -> float:
@@ -71,14 +72,12 @@ def retention_tests(snps: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 
 
 def lean_toward_ref(snps: pd.DataFrame) -> float:
-    """How many times as often a usual site shows an imbalance toward REF as one toward ALT.
+    """How many times as often an imbalance toward REF shows in the calls as one toward ALT.
 
-    NaN if REF is unknown, or if no patient is informative anywhere.
+    NaN if REF is unknown, or if too few show to say.
     """
-    known = snps[snps["lean_toward_ref"].notna() & ~snps["silenced"] & (snps["n_informative"] > 0)]
-    if known.empty:
-        return np.nan
-    return float(np.exp(np.average(known["lean_toward_ref"], weights=known["n_informative"])))
+    ref, alt = snps.loc[~snps["silenced"], ["shown_ref", "shown_alt"]].sum()
+    return ref / alt if min(ref, alt) >= _LEAST_SHOWN else np.nan
 
 
 def detected_shares(snps: pd.DataFrame, n_patients: int) -> pd.DataFrame:
