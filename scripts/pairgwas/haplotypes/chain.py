@@ -41,6 +41,15 @@ def _write(rows: np.ndarray, t: int, s: int, x: Five) -> None:
 
 
 @inlined
+def copy_states(source: np.ndarray, i: int, target: np.ndarray, t: int) -> None:
+    """All reads come before any write, so that they go through the vector lanes."""
+    balanced, b, a = source[i, BALANCED], _read(source, i, _B), _read(source, i, _A)
+    target[t, BALANCED] = balanced
+    _write(target, t, _B, b)
+    _write(target, t, _A, a)
+
+
+@inlined
 def _times(x: Five, y: Five) -> Five:
     return x[0] * y[0], x[1] * y[1], x[2] * y[2], x[3] * y[3], x[4] * y[4]
 

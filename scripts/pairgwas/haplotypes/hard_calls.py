@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairgwas.base.jit import kernel
-from pairgwas.haplotypes.chain import N_STATES, N_STRENGTHS
+from pairgwas.haplotypes.chain import N_STATES, N_STRENGTHS, copy_states
 from pairgwas.haplotypes.emissions import (
     SHOWS_A,
     SHOWS_B,
@@ -31,9 +31,7 @@ def _look_up(
     table: np.ndarray, calls: np.ndarray, snps: np.ndarray, likelihoods: np.ndarray
 ) -> None:
     for t, snp in enumerate(snps):
-        call = calls[snp]
-        for state in range(N_STATES):
-            likelihoods[t, state] = table[call, snp, state]
+        copy_states(table[calls[snp]], snp, likelihoods, t)
 
 
 @kernel
@@ -61,8 +59,9 @@ def _stray_calls(
         for call, first_opposed in ((SHOWS_A, 1), (SHOWS_B, 1 + N_STRENGTHS)):
             chance, expected = posteriors[t, 0], posteriors[t, 0] * table[call, snp, 0]
             for k in range(N_STRENGTHS):
-                chance += posteriors[t, first_opposed + k]
-                expected += posteriors[t, first_opposed + k] * table[call, snp, first_opposed + k]
+                state = np.uint32(first_opposed + k)
+                chance += posteriors[t, state]
+                expected += posteriors[t, state] * table[call, snp, state]
             kind = np.uint8((call == SHOWS_B) == b_is_commoner[snp])
             strays[0, kind] += chance * (calls[snp] == call)
             strays[1, kind] += expected
