@@ -58,4 +58,4 @@ def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, silenced: np.nd
     table = _table(chances[0], chances[1])
     silenced = silenced | (chances[:, :, BALANCED].sum(axis=0) > _MOST_FALSE_HOMOZYGOTES)
     table[:, silenced] = 1
-    return Emissions(table, silenced, shown[:, :, TOWARD_B].sum(axis=2))
+    return Emissions(table, silenced, shown[:, :, TOWARD_B].sum(axis=2, dtype=float))

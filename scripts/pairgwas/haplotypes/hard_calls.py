@@ -130,7 +130,7 @@ class HardCalls:
                 _tally(*seen, counts[int(is_noisy[track.patient])])
             return counts
 
-        counts = np.zeros(shape)
+        counts = np.zeros(shape, np.float32)
         for group_counts in by_group(count, tracks):
             counts += group_counts
         ordinary = noisy = fit_emissions(counts[0], b_is_commoner, np.zeros_like(b_is_commoner))

@@ -1,9 +1,12 @@
 """Phase and scan the study's chromosomes, and test each SNP."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.threads import in_threads
 from pairgwas.cohort.outputs import COHORT, SNPS
 from pairgwas.haplotypes import outputs as out
 from pairgwas.haplotypes.duplications import NEIGHBORHOOD
@@ -38,9 +41,8 @@ def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
     store, pairs = study.store, cohort.dropna(subset="tumor")
     snps = study.load(SNPS, ["chrom", "pos", "row", "flip"], chrom)
     sites = store.sites(chrom).loc[snps.index]
-    normals, tumors = (
-        block_calls(store, snps, store.columns(pairs[t])) for t in ("normal", "tumor")
-    )
+    columns = [store.columns(pairs[tissue]) for tissue in ("normal", "tumor")]
+    normals, tumors = in_threads(partial(block_calls, store, snps), columns)
     phase = phase_of_pairs(study, source, snps, cohort, normals, tumors)
     scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase)
 
