@@ -2,20 +2,20 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - numpy>=2,<3
-  - scipy>=1.13
-  - numba>=0.61,<0.69
+  - numpy>=2.4.5,<3
+  - scipy>=1.15
+  - numba>=0.64,<0.69
   - pandas>=3,<4
   - matplotlib-base>=3.9
   - pyarrow>=17
   - jinja2>=3.1
   - jsonschema>=4.18
-  - pyyaml>=6
+  - pyyaml>=6.0.3
   - requests>=2.31
   - threadpoolctl>=3.5
   - pip
   - pip:
-      - isal>=1.6
+      - isal>=1.6.1
       - pyranges>=0.1.7,<1
       - scikit-allel>=1.3.13
-      - xopen>=2
+      - xopen>=2.0.2

@@ -118,5 +118,6 @@ def test_users_text_stays_text_and_a_tiny_study_gets_a_report(tmp_path):
     with opened(folder / "results" / name / "report.html") as page:
         assert name in page.title()
         assert set(column(page, "gene")) == set(hostile)
-        assert page.inner_text("#answer") == "No gene is significant"
+        assert page.inner_text("#answer") == "No gene could be tested"
+        assert "a gene that is not found is not ruled out" in page.inner_text("main")
         assert "fewer than 1,000 SNPs" in page.inner_text("main")

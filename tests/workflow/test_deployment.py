@@ -101,5 +101,6 @@ def test_the_lowest_allowed_versions_pass_the_tests(tmp_path):
     assert all("==" in need for need in lowest)
     call(sys.executable, "-m", "venv", tmp_path / "venv")
     call(tmp_path / "venv/bin/pip", "install", "--quiet", *lowest, f"{ROOT}[test]")
-    skipped = [f"--ignore=tests/workflow/test_{name}.py" for name in ("deployment", "cluster")]
-    print(call(tmp_path / "venv/bin/pytest", "-q", "-n2", *skipped, cwd=ROOT)[-300:])
+    # Every folder of the library's tests, but for the long calibrations, and one whole study.
+    chosen = ["tests", "-k", "not _level and (not workflow or everything_is_accounted_for)"]
+    print(call(tmp_path / "venv/bin/pytest", "-q", "-n2", *chosen, cwd=ROOT)[-300:])

@@ -91,7 +91,11 @@ def test_a_second_run_leaves_nothing_of_the_first(released, tmp_path):
     gone = ("fltm", "loh_freq", "loh_seg", "silenced", "latent", "chains", "forest", "UNFINISHED")
     assert [name for name in left if any(word in name for word in gone)] == []
     assert len([name for name in left if name.startswith("figures/loci")]) == 12
-    assert read(results / "private/patients.tsv").kept.sum() == 58
+    patients = read(results / "private/patients.tsv")
+    assert patients.patient[patients.reason.str.contains("exclude")].tolist() == [
+        "P00007",
+        "P00008",
+    ]
     for name in left:
         if ".tsv" in name and name != "private/patients.tsv":
             with xopen(results / name) as file:
