@@ -51,6 +51,7 @@ def replicate(settings: CohortSettings, scaffold: Scaffold) -> dict[str, float]:
         "haplotype_test": np.nan_to_num(causal["retention_chi_square"]),
         "all_knowing": truth.all_knowing_chi_square(truth.sites["snp"].tolist().index(causal.name)),
         "log_odds": np.log(odds[0]),
+        "set_aside": np.isnan(causal["retention_p"]),
         "covered": odds[1:].min() < ODDS < odds[1:].max(),
     }
 
@@ -65,7 +66,7 @@ def summarize(found: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     parser = add_real_tumors(panel_parser(__doc__))
-    parser.add_argument("--replicates", type=int, default=44)
+    parser.add_argument("--replicates", type=int, default=88)
     options = parser.parse_args()
     reference, tumors = common_snps_of(options), real_tumors(options)
     alleles, positions, rows = alleles_of(reference), reference.sites["pos"].to_numpy(), []

@@ -13,7 +13,9 @@ from pairgwas.haplotypes.tracks import Evidence, Track, by_group, walk
 
 NEIGHBORHOOD = 150_000  # bases on each side
 _LEAD_Z = 3.29  # p = 0.001
-_RUNS_Z, _SHARE_TO_CONFIRM = 3.5, 0.6
+_RUNS_Z = 2.5
+# Where phase is poor, the flanks keep a small share of a true lead's z. Their own z can confirm it.
+_SHARE_TO_CONFIRM, _Z_TO_CONFIRM = 0.6, 2.5
 
 
 def _z(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -72,5 +74,6 @@ def duplicated_leads(
         hidden[rows] = True
     flank_z, failed = _z_without(hidden, tracks, evidence), np.zeros(len(positions), bool)
     for lead, rows in suspects.items():
-        failed[rows] |= flank_z[lead] / z[lead] < _SHARE_TO_CONFIRM
+        needed = min(_SHARE_TO_CONFIRM * abs(z[lead]), _Z_TO_CONFIRM)
+        failed[rows] |= flank_z[lead] * np.sign(z[lead]) < needed
     return failed & (np.abs(z) > _LEAD_Z)

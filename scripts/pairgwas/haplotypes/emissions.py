@@ -6,9 +6,10 @@ import numpy as np
 
 from pairgwas.haplotypes.chain import BALANCED, TOWARD_A, TOWARD_B
 from pairgwas.haplotypes.faults import fit_chances, usual_chances
+from pairgwas.haplotypes.no_calls import fit_no_calls
+from pairgwas.store.packing import MISSING
 
-# No-calls depend on the allele, so they count as "not homozygous", as a heterozygous call does.
-SHOWS_A, SHOWS_NEITHER, SHOWS_B = range(3)
+SHOWS_A, SHOWS_BOTH, SHOWS_B = range(3)  # copies of B; the fourth call is MISSING
 _MIRRORED = np.r_[BALANCED, TOWARD_A, TOWARD_B]
 _MOST_FALSE_HOMOZYGOTES = 0.2
 _LEAST_LIKELIHOOD = 1e-3
@@ -27,17 +28,20 @@ class Emissions:
     shown: np.ndarray
 
 
-def _table(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:
+def _called(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:
     """Each argument is (SNPs, states), with the states toward its own allele first."""
     shows_a = shows_a[:, _MIRRORED]
-    shows_neither = np.maximum(1 - (shows_a + shows_b), _LEAST_LIKELIHOOD)
-    return np.ascontiguousarray(np.stack([shows_a, shows_neither, shows_b]))
+    return np.stack([shows_a, np.maximum(1 - (shows_a + shows_b), _LEAST_LIKELIHOOD), shows_b])
 
 
 def usual_emissions(n_snps: int, error: float) -> Emissions:
-    """Every site alike, with this chance of each false homozygous call."""
+    """Every site alike, with this chance of each false homozygous call.
+
+    Until they are fitted, no-calls count as not homozygous.
+    """
     usual = np.tile(usual_chances(error), (n_snps, 1))
-    return Emissions(_table(usual, usual), np.zeros(n_snps, bool), np.zeros((2, n_snps)))
+    table = _called(usual, usual)[[SHOWS_A, SHOWS_BOTH, SHOWS_B, SHOWS_BOTH]]
+    return Emissions(np.ascontiguousarray(table), np.zeros(n_snps, bool), np.zeros((2, n_snps)))
 
 
 def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, silenced: np.ndarray) -> Emissions:
@@ -55,7 +59,10 @@ def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, silenced: np.nd
         alleles = is_b.astype(int), np.arange(len(is_b))
         chances[alleles] = fit_chances(shown[alleles], not_shown[alleles])
 
-    table = _table(chances[0], chances[1])
+    table = np.empty(counts.shape, np.float32)
+    table[:MISSING] = _called(chances[0], chances[1])
+    table[MISSING] = fit_no_calls(table[:MISSING], heterozygotes, counts[MISSING])
+    table[SHOWS_BOTH] = np.maximum(table[SHOWS_BOTH] - table[MISSING], _LEAST_LIKELIHOOD)
     silenced = silenced | (chances[:, :, BALANCED].sum(axis=0) > _MOST_FALSE_HOMOZYGOTES)
     table[:, silenced] = 1
     return Emissions(table, silenced, shown[:, :, TOWARD_B].sum(axis=2, dtype=float))

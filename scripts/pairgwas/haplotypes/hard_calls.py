@@ -13,13 +13,11 @@ from pairgwas.haplotypes.chain import N_STATES, N_STRENGTHS, copy_states
 from pairgwas.haplotypes.emissions import (
     SHOWS_A,
     SHOWS_B,
-    SHOWS_NEITHER,
     Emissions,
     fit_emissions,
     usual_emissions,
 )
 from pairgwas.haplotypes.tracks import Track, by_group, walk
-from pairgwas.store.packing import MISSING
 
 _REFITS, _PASS_THAT_FINDS_NOISE = 3, 1
 _NOISY_RATIO, _NOISY_Z = 1.3, 3.0
@@ -100,7 +98,6 @@ class HardCalls:
     def unfitted(cls, normals: np.ndarray, tumors: np.ndarray) -> "HardCalls":
         """From (SNPs, patients) copies of B, with every site and tumor taken for a usual one."""
         calls = np.array(tumors.T, np.uint8, order="C")
-        calls[calls == MISSING] = SHOWS_NEITHER
         usual = usual_emissions(len(tumors), _starting_error(normals, tumors))
         return cls(calls, np.zeros(len(calls), bool), usual, usual)
 

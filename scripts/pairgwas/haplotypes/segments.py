@@ -5,7 +5,6 @@ import pandas as pd
 
 from pairgwas.base.jit import kernel
 from pairgwas.haplotypes.chain import BALANCED, N_STRENGTHS
-from pairgwas.haplotypes.emissions import SHOWS_NEITHER
 from pairgwas.haplotypes.faults import STRENGTHS
 from pairgwas.haplotypes.tracks import Track
 
@@ -47,7 +46,7 @@ def find_segments(
     for start, stop, strength in _likely_stretches(posteriors):
         snps, own = track.snps[start:stop], agreements[start:stop]
         follows_haplotype = own.sum() > _RUNS_Z * np.sqrt(np.square(own).sum())
-        if follows_haplotype or (calls[snps] != SHOWS_NEITHER).mean() > _PLAINLY_HOMOZYGOUS:
+        if follows_haplotype or (calls[snps] % 2 == 0).mean() > _PLAINLY_HOMOZYGOUS:
             found.append((track.patient, snps[0], snps[-1], len(snps), strength))
     return np.array(found, float) if found else NO_SEGMENTS
 
