@@ -23,10 +23,9 @@ from pairgwas.simulate.settings import CohortSettings, Scaffold
 
 ODDS = 3
 FAULTS = {
-    "probe offsets": NULLS["probe offsets"],
-    "every fault": NULLS["probe offsets"].changed(
-        dead_probes=0.02, allele_no_calls=0.2, plate=0.2, duplications=0.2
-    ),
+    **{name: NULLS[name] for name in ("probe offsets", "asymmetric no-calls", "a plate")},
+    "dead probes and duplications": NULLS["dead probes"].changed(duplications=0.2),
+    "all at once": NULLS["dead probes"].changed(allele_no_calls=0.2, plate=0.2, duplications=0.2),
 }
 
 
@@ -67,11 +66,12 @@ def summarize(found: pd.DataFrame) -> dict[str, float]:
 def main() -> None:
     parser = add_real_tumors(panel_parser(__doc__))
     parser.add_argument("--replicates", type=int, default=88)
+    parser.add_argument("--faults", choices=list(FAULTS), action="append")
     options = parser.parse_args()
     reference, tumors = common_snps_of(options), real_tumors(options)
     alleles, positions, rows = alleles_of(reference), reference.sites["pos"].to_numpy(), []
-    for name, faults in FAULTS.items():
-        found = []
+    for name in options.faults or FAULTS:
+        faults, found = FAULTS[name], []
         for seed in range(options.replicates):
             # Each seed lays the haplotypes on the segments of another chromosome.
             chrom = 1 + seed % 22
