@@ -1,7 +1,8 @@
 """The haplotype test against `loh`, and against knowing every imbalanced tumor's allele.
 
 The panel's people are the patients, and the stages get their calls unphased. Each tumor has one
-real tumor's copy numbers and purity, and favors one allele 3 to 1. The calls are simulated.
+real tumor's copy numbers and purity, and favors one allele 3 to 1. Calls, reads and BAF are
+simulated. An exome has the SNPs of one window of 15 kb in twelve.
 """
 
 import tempfile
@@ -18,7 +19,7 @@ from pairgwas.model.outputs import MODEL_TESTS
 from pairgwas.runs import pipeline
 from pairgwas.simulate.cohort import Cohort
 from pairgwas.simulate.in_store import cohort_in_store
-from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.nulls import NULLS, SIGNAL_NULLS
 from pairgwas.simulate.settings import CohortSettings, Scaffold
 
 ODDS = 3
@@ -26,7 +27,12 @@ FAULTS = {
     **{name: NULLS[name] for name in ("probe offsets", "asymmetric no-calls", "a plate")},
     "dead probes and duplications": NULLS["dead probes"].changed(duplications=0.2),
     "all at once": NULLS["dead probes"].changed(allele_no_calls=0.2, plate=0.2, duplications=0.2),
+    "exome depths": SIGNAL_NULLS["exomes"],
+    "exome depths, all faults": SIGNAL_NULLS["all faults, 800 pairs"],
+    "genome depths": SIGNAL_NULLS["exomes"].changed(assay="genome"),
+    "BAF": SIGNAL_NULLS["BAF, 800 pairs"],
 }
+EXON_WINDOW, CAPTURED = 15_000, 1 / 12
 
 
 def replicate(settings: CohortSettings, scaffold: Scaffold) -> dict[str, float]:
@@ -76,9 +82,10 @@ def main() -> None:
             # Each seed lays the haplotypes on the segments of another chromosome.
             chrom = 1 + seed % 22
             settings = faults.changed(pairs=alleles.shape[1], planted=1, odds=ODDS, seed=seed)
-            found.append(
-                replicate(settings, Scaffold(tumors, {chrom: positions}, {chrom: alleles}))
-            )
+            windows = np.random.default_rng(seed).random(positions[-1] // EXON_WINDOW + 1)
+            typed = (windows[positions // EXON_WINDOW] < CAPTURED) | (faults.assay != "exome")
+            scaffold = Scaffold(tumors, {chrom: positions[typed]}, {chrom: alleles[typed]})
+            found.append(replicate(settings, scaffold))
         rows.append({"faults": name, **summarize(pd.DataFrame(filter(None, found), dtype=float))})
     show("retention_power", pd.DataFrame(rows))
 

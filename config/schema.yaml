@@ -32,11 +32,13 @@ properties:
     <<: *section
     properties:
       vcf: *paths
+      counts: *path
       plink: *paths
       birdseed: *path
       apt: *path
       confidences: *path
       annotation: *path
+      signal: {enum: [auto, calls], default: auto}
       min_depth: {type: integer, minimum: 0, default: 8}
       max_confidence: {<<: *share, default: 0.1}
       batches: {<<: *count, maximum: 100, default: 8}
@@ -58,6 +60,7 @@ properties:
       opposite: {<<: *share, default: 0.03}
       reversed: {<<: *share, default: 0.05}
       turned_heterozygous: {<<: *share, default: 0.15}
+      contamination: {<<: *share, default: 0.1}
       duplicate: {<<: *share, default: 0.9}
       missing: {<<: *share, default: 0.25}
   ancestry:

@@ -15,6 +15,7 @@ dependencies:
   - threadpoolctl>=3.5
   - pip
   - pip:
+      - cyvcf2>=0.35
       - isal>=1.6.1
       - pyranges>=0.1.7,<1
       - scikit-allel>=1.3.13

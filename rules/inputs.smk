@@ -1,9 +1,25 @@
 # The rules that take genotype files have a message, or Snakemake would print thousands of paths.
 
 from pairgwas.annotation.outputs import GENE_LOCI, REFFLAT_RECORD
+from pairgwas.base.discovery import as_list
 from pairgwas.genotypes.outputs import PROBES, SAMPLES
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
 from pairgwas.store.outputs import PIECES, STORE
+
+READING = {
+    "kind": KIND,
+    "keeps_signal": PAIRED and config["genotypes"]["signal"] == "auto",
+    **settings("genotypes", "min_depth"),
+}
+# A file of counts is read whole, which takes about eight times its text.
+COUNTS_MB = max(
+    (
+        os.path.getsize(path) / 1e6 * (40 if path.endswith(".gz") else 8)
+        for path in only_if(KIND == "counts", FILES["genotypes"])
+        if path not in as_list(config["genotypes"].get("vcf"))
+    ),
+    default=0,
+)
 
 
 rule inspect_genotypes:
@@ -86,13 +102,9 @@ rule convert_genotypes:
         writes(PIECES) if len(BATCHES) > 1 else temp(writes(PIECES)),
     threads: THREADS
     resources:
-        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),
+        **fixed_needs(mem_mb=2000 + COUNTS_MB, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),
     params:
-        reading={
-            "kind": KIND,
-            "build": config.get("build"),
-            **settings("genotypes", "min_depth", "max_confidence"),
-        },
+        reading=READING | {"build": config.get("build"), **settings("genotypes", "max_confidence")},
     message:
         "Converting batch {wildcards.batch} of the genotype files"
     script:
@@ -101,11 +113,13 @@ rule convert_genotypes:
 
 rule assemble_store:
     input:
-        reads(PIECES),
+        reads(PIECES, *only_if(KIND == "counts", [ROSTER])),  # it names the samples of pileups
     output:
         writes(STORE),
     threads: THREADS
     resources:
-        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / 500),
+        **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / 200),
+    params:
+        reading=READING,
     script:
         "../scripts/assemble_store.py"

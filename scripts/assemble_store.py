@@ -1,12 +1,11 @@
 """Join the pieces into the genotype store."""
 
 from job import Job, run
-from pairgwas.store.assemble import assemble, open_pieces
-from pairgwas.store.outputs import PIECES, STORE
+from pairgwas.runs.assembly import assemble_store
 
 
 def main(job: Job) -> None:
-    assemble(open_pieces(job.study.paths(PIECES)), job.study.place_of(STORE))
+    assemble_store(job.study, **job.params.reading)
 
 
 if __name__ == "__main__":

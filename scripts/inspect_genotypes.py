@@ -7,7 +7,7 @@ from pairgwas.study.writing import Parts
 
 def main(job: Job) -> Parts:
     return list_samples(
-        job.params.kind, job.input.genotypes, job.params.build, job.params.needs_phase
+        job.params.kind, job.input.genotypes, job.params.build, job.params.needs_phase, job.say
     )
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import allel
 import numpy as np
 import pandas as pd
@@ -81,15 +83,30 @@ def test_real_cohorts_exchanged_stop(data, tmp_path, cohort):
         checked(study_of(tmp_path, tables, vcf=list(data.glob(f"{cohort}*.vcf.gz"))))
 
 
-def test_real_contaminated_tumors_are_called_so(data, tmp_path):
-    pairs = {"pairs": data / "alleles/exomes39_pairs.tsv"}
-    reasons = checked(
-        study_of(tmp_path, pairs, vcf=[data / "alleles/exomes39_chr17.vcf.gz"])
-    ).reason
+def test_real_contaminated_tumors_are_called_so_from_their_calls_alone(data, tmp_path):
+    pairs, vcf = (
+        {"pairs": data / "alleles/exomes39_pairs.tsv"},
+        data / "alleles/exomes39_chr17.vcf.gz",
+    )
+    reasons = checked(study_of(tmp_path, pairs, vcf=[vcf], keeps_signal=False)).reason
     print(reasons[reasons != ""])
     assert set(reasons[["samp2", "samp27", "samp35", "samp36"]]) == {"contaminated"}
     assert "reversed pair" not in set(reasons)
     assert (reasons == "").sum() >= 30
+
+
+def test_contamination_is_measured_from_the_reads_and_formalin_is_not_taken_for_it(tmp_path):
+    cohort, study = selected_cohort(
+        tmp_path, "FFPE", pairs=100, snps=6000, contaminated=0.5, paralogs=1
+    )
+    truth, found = cohort.patients.contamination, study.load(PATIENTS)
+    assert found.contamination[truth == 0].max() < 0.01
+    assert (found.contamination / truth)[truth > 0.03].median() == pytest.approx(1, abs=0.15)
+    assert found.contamination.corr(truth) > 0.97
+    study.write(check_pairs(study, replace(LIMITS, contamination=0.04)))
+    reasons = study.load(CHECKED_PATIENTS).reason
+    assert set(reasons[truth > 0.06]) == {"contaminated"}
+    assert set(reasons[truth < 0.025]) == {""}
 
 
 @pytest.mark.parametrize("n_pairs", [1, 9])

@@ -2,14 +2,17 @@
 
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
 from pairgwas.runs import pipeline
 from pairgwas.sets.outputs import GENES
 from pairgwas.simulate.cohort import Cohort
 from pairgwas.simulate.in_store import cohort_in_store
-from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.nulls import NULLS, SIGNAL_NULLS
 
+WITHOUT_REF = "all faults, 3,000 pairs, REF unknown"
+EVERY_NULL = NULLS | SIGNAL_NULLS | {WITHOUT_REF: SIGNAL_NULLS["all faults, 3,000 pairs"]}
 QUICK = ["heavy-tailed bias", "dead probes", "a plate", "40 pairs", "no LD"]
 # Tumors that are balanced nearly everywhere leave little to test.
 LITTLE_IMBALANCE = ["no LOH", "LOH in 3% of the genome"]
@@ -17,8 +20,8 @@ LITTLE_IMBALANCE = ["no LOH", "LOH in 3% of the genome"]
 
 def measured(folder, null, **options):
     folder.mkdir(exist_ok=True)
-    settings = NULLS[null].changed(seed=list(NULLS).index(null), **options)
-    study = cohort_in_store(folder, Cohort(settings))
+    settings = EVERY_NULL[null].changed(seed=list(EVERY_NULL).index(null), **options)
+    study = cohort_in_store(folder, Cohort(settings), knows_ref=null != WITHOUT_REF)
     pipeline.select(study, keep="all")
     for stage in (pipeline.fit, pipeline.scan, pipeline.rank):
         stage(study)
@@ -27,6 +30,7 @@ def measured(folder, null, **options):
         "null": null,
         "kept": len(p),
         "tested": p.count(),
+        "silenced": study.record(RETENTION_RECORD)["n_silenced"] / len(p),
         "tau": study.record(RETENTION_RECORD)["tau"],
         "under_0.05": (p < 0.05).sum() / p.count(),
         "under_0.001": (p < 1e-3).sum() / p.count(),
@@ -48,12 +52,19 @@ def test_the_level_holds(tmp_path, null):
     assert_level_holds(measured(tmp_path, null, snps=40_000))
 
 
+@pytest.mark.parametrize("null", ["all faults, 800 pairs", "BAF, 800 pairs"])
+def test_the_level_holds_with_a_signal(tmp_path, null):
+    assert_level_holds(measured(tmp_path, null, pairs=300))
+
+
 @pytest.mark.slow
-def test_the_level_holds_on_every_null(tmp_path):
-    nulls = pd.DataFrame(measured(tmp_path / str(i), null) for i, null in enumerate(NULLS))
+@pytest.mark.parametrize("evidence", ["calls", "signal"])
+def test_the_level_holds_on_every_null(tmp_path, evidence):
+    chosen = [null for null in EVERY_NULL if (null in NULLS) == (evidence == "calls")]
+    nulls = pd.DataFrame(measured(tmp_path / str(i), null) for i, null in enumerate(chosen))
     print(nulls.to_string(index=False))
     for found in nulls.to_dict("records"):
         assert_level_holds(found)
     assert nulls["n_under_1e-5"].sum() <= 3e-5 * nulls.tested.sum()
-    # At q < 0.05, one null in 20 may have a false gene. Over 4 of 27 has a chance of 1%.
-    assert (nulls.false_genes > 0).sum() <= 4
+    # At q < 0.05, one null in 20 may have a false gene.
+    assert (nulls.false_genes > 0).sum() <= binom.ppf(0.98, len(nulls), 0.05)

@@ -80,8 +80,8 @@ def test_the_patients_d_add_up_to_the_sums(arrays):
 def test_dead_probes_are_silenced_and_their_neighbors_speak_for_them():
     study = scan_cohort(simulated("dead probes", offsets=0, tumor_offsets=0))
     [own], snps = study.scans, study.snps
-    assert own.silenced[snps.dead].mean() > 0.9
-    assert own.silenced[~snps.dead].mean() < 0.002
+    assert (own.silenced[snps.dead] > 0).mean() > 0.9
+    assert (own.silenced[~snps.dead] > 0).mean() < 0.002
     assert snps.retention_p[snps.dead].notna().mean() > 0.9
     assert snps.retention_p[snps.dead].min() > 1e-3
 

@@ -8,7 +8,7 @@ from pairgwas.base.genome import X
 from pairgwas.genotypes.vcf import convert_vcf
 from pairgwas.store import packing
 from pairgwas.store.assemble import assemble
-from pairgwas.store.planes import SIGNAL
+from pairgwas.store.planes import DEPTHS
 from pairgwas.store.reader import Store
 from support.genotypes import build_store, vcf_text, write
 
@@ -71,7 +71,7 @@ def test_a_signal_follows_its_alleles_into_the_store(tmp_path, monkeypatch):
     for name, alleles, signal in (("a", "A C", [1, 2, 3, 4]), ("b", "C A", [5, 6, 7, 8])):
         text = vcf_text(name, [f"1 {pos} . {alleles} . GT 0/0" for pos in (9, 5)])
         pieces.append(convert_vcf(write(tmp_path / f"{name}.vcf", text), None, 0, tmp_path / name))
-        np.array(signal, np.uint16).tofile(pieces[-1].file(SIGNAL))
+        np.array(signal, np.uint16).tofile(pieces[-1].file(DEPTHS))
     assemble(pieces, tmp_path / "store")
-    found = Store(tmp_path / "store").read(SIGNAL, 1, np.arange(2))
+    found = Store(tmp_path / "store").read(DEPTHS, 1, np.arange(2))
     assert found.tolist() == [[[3, 4], [8, 7]], [[1, 2], [6, 5]]]

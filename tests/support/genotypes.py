@@ -62,7 +62,8 @@ def build_store(tmp_path, vcf=(), plink=None, birdseed=(), apt=None, annotation=
     cut = options.get("max_confidence", 0.1)
     probes = annotation and read_annotation(str(annotation), build)
     for number, path in enumerate(vcf):
-        convert_vcf(str(path), build, options.get("min_depth", 8), folder / f"vcf{number}")
+        own = build, options.get("min_depth", 8), folder / f"vcf{number}"
+        convert_vcf(str(path), *own, keeps_signal=options.get("keeps_signal", True))
     for number, batch in enumerate(birdseed):
         convert_birdseed(list(map(str, batch)), probes, cut, folder / f"birdseed{number}")
     for number, prefix in enumerate(plink if isinstance(plink, list) else filter(None, [plink])):
@@ -83,6 +84,12 @@ def contents(store):
         calls = store.calls(chrom, np.arange(n_snps), store.columns(samples))
         parts.append(pd.DataFrame(calls, index, samples))
     return pd.concat(parts)
+
+
+def signals(store, plane, chrom, samples):
+    """Lists of (sites, samples, the earlier or the later allele)."""
+    rows = np.arange(store.n_sites[chrom])
+    return store.signal(plane, chrom, rows, store.columns(samples)).tolist()
 
 
 def excluded(store):

@@ -7,9 +7,11 @@ import pandas as pd
 
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import ChromosomeScan, scan_chromosome
+from pairgwas.haplotypes.signals import SignalSource
 from pairgwas.haplotypes.statistics import retention_tests
 from pairgwas.simulate.cohort import Cohort
-from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.nulls import NULLS, SIGNAL_NULLS
+from pairgwas.store.planes import WHOLE_BAF
 
 
 @dataclass
@@ -22,7 +24,21 @@ class Scanned:
 
 def simulated(null="probe offsets", **options):
     """A small cohort like the named null, unless `options` say otherwise."""
-    return Cohort(NULLS[null].changed(**{"pairs": 400, "snps": 4000, "chromosomes": 1} | options))
+    return Cohort(
+        (NULLS | SIGNAL_NULLS)[null].changed(
+            **{"pairs": 400, "snps": 4000, "chromosomes": 1} | options
+        )
+    )
+
+
+def scan_block(block, plane, toward_alt=1):
+    """With its signal read as `plane`, or from its calls if that is None."""
+    sources = []
+    if plane:
+        signal = block.signal.clip(0, WHOLE_BAF).astype(np.uint16)
+        sources = [SignalSource(plane, signal.__getitem__, toward_alt * np.ones(len(signal)))]
+    positions = block.sites.pos.to_numpy()
+    return scan_chromosome(block.normals, block.tumors, positions, phase(block.normals), sources)
 
 
 def scan_cohort(cohort):
@@ -30,8 +46,7 @@ def scan_cohort(cohort):
     sites, scans, sums = [], [], []
     for own in cohort.chromosomes():
         sites.append(own.sites)
-        arrays = own.normals, own.tumors, own.sites.pos.to_numpy(), phase(own.normals)
-        scans.append(scan_chromosome(*arrays))
+        scans.append(scan_block(own, cohort.settings.signal))
         sums.append(scans[-1].per_snp(own.sites.chrom.iloc[0]))
     tests, tau = retention_tests(pd.concat(sums, ignore_index=True))
     return Scanned(cohort, pd.concat(sites, ignore_index=True).join(tests), scans, tau)

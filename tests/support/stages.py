@@ -5,12 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from pairgwas.base.discovery import as_sources, genotype_kind, into_batches, study_files
+from pairgwas.genotypes.conversion import Reading, convert_genotypes
+from pairgwas.genotypes.inspection import list_samples
 from pairgwas.genotypes.outputs import SAMPLES
 from pairgwas.people.roster import read_roster
 from pairgwas.runs import pipeline
+from pairgwas.runs.assembly import assemble_store
 from pairgwas.simulate.cohort import Cohort
 from pairgwas.simulate.in_store import cohort_in_store
-from pairgwas.simulate.nulls import NULLS
+from pairgwas.simulate.nulls import NULLS, SIGNAL_NULLS
 from pairgwas.study.study import Study
 from support.genotypes import build_store
 
@@ -29,10 +33,27 @@ def study_of(tmp_path, tables, **genotypes):
     return study
 
 
+def study_from(folder, genotypes, pairs):
+    """As study_of, from a config's `genotypes`, through the stages that the rules call."""
+    files, kind = (
+        study_files({"genotypes": genotypes, "pairs": str(pairs)}),
+        genotype_kind(genotypes),
+    )
+    study, reading = Study(folder / "study"), Reading(kind, "hg19", 8, 0.1, keeps_signal=True)
+    study.write(list_samples(kind, files["genotypes"], "hg19", False, print))
+    study.write(read_roster(study, kind, files, print))
+    for batch, sources in into_batches(as_sources(kind, files["genotypes"]), 3).items():
+        convert_genotypes(study, [path for own in sources for path in own], reading, batch, print)
+    assemble_store(study, kind, reading.min_depth, reading.keeps_signal)
+    return study
+
+
 def selected_cohort(tmp_path, null="plain", **options):
     """A simulated cohort and its study, up to the kept SNPs. By default a null of one ancestry."""
     cohort = Cohort(
-        NULLS[null].changed(**{"snps": 20_000, "chromosomes": 8, "spacing": 5000} | options)
+        (NULLS | SIGNAL_NULLS)[null].changed(
+            **{"snps": 20_000, "chromosomes": 8, "spacing": 5000} | options
+        )
     )
     study = cohort_in_store(Path(tempfile.mkdtemp(dir=tmp_path)), cohort)
     pipeline.select(study, keep="all")

@@ -111,12 +111,14 @@ def without_paths(config: Mapping[str, Any], rules: Config | None = None) -> Con
 
 def _check_combinations(config: Config) -> None:
     genotypes = config["genotypes"]
-    formats = [name for name in ("vcf", "plink", "birdseed", "apt") if name in genotypes]
+    formats = [name for name in ("vcf", "counts", "plink", "birdseed", "apt") if name in genotypes]
     is_array = formats in (["birdseed"], ["apt"])
     is_paired = "pairs" in config
     needs_pairs = [key for key in ("benchmark", "impact", "sets") if key in config]
     faults = {
-        "genotypes needs exactly one of vcf, plink, birdseed and apt": len(formats) != 1,
+        "genotypes needs exactly one of vcf, counts, plink, birdseed and apt, or counts and vcf": (
+            len(formats) != 1 and formats != ["vcf", "counts"]
+        ),
         "genotypes.annotation goes with birdseed or apt, and they need it": (
             is_array != ("annotation" in genotypes)
         ),
@@ -129,7 +131,7 @@ def _check_combinations(config: Config) -> None:
         and not is_paired,
         "phase cannot run without pairs": config["phase"] in ("input", "beagle") and not is_paired,
         "phase: input needs a VCF, since other formats hold no phase. Remove the key.": (
-            config["phase"] == "input" and formats != ["vcf"]
+            config["phase"] == "input" and "vcf" not in formats
         ),
         "phenotype is tested on the forest, so forest.enabled cannot be false": (
             "phenotype" in config and not config["forest"]["enabled"]

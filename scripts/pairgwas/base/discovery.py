@@ -13,6 +13,7 @@ BIRDSEED_SUFFIXES = (".birdseed.data.txt", ".birdseed.data.txt.gz")
 ARRAY_SUFFIXES = (*BIRDSEED_SUFFIXES, ".CEL", ".cel")
 MAF_SUFFIXES = (".maf", ".maf.gz")
 PLINK_SUFFIXES = (".bed", ".bim", ".fam")
+COUNT_SUFFIXES = (".tsv", ".txt", ".csv", ".gz", ".dat", "pileup", "ounts")
 _FILE_KEYS = {
     "annotation": "genotypes.annotation",
     "pairs": "pairs",
@@ -71,7 +72,20 @@ def maf_files(value: str | Sequence[str], key: str) -> list[str]:
 
 
 def genotype_kind(genotypes: Mapping[str, Any]) -> str:
-    return next(kind for kind in ("vcf", "plink", "birdseed", "apt") if kind in genotypes)
+    """Counts can have VCFs beside them."""
+    return next(kind for kind in ("counts", "vcf", "plink", "birdseed", "apt") if kind in genotypes)
+
+
+def _count_files(folder: str) -> list[str]:
+    """Their headers tell which do hold counts. The folder may be the one that a run writes to."""
+    written = tuple(os.path.abspath(own) + os.sep for own in ("results", "downloads", ".snakemake"))
+    if (os.path.abspath(os.path.expanduser(folder)) + os.sep).startswith(written):
+        written = ()
+    return [
+        path
+        for path in files_under(folder, COUNT_SUFFIXES, "genotypes.counts")
+        if not (path.endswith(".vcf.gz") or os.path.abspath(path).startswith(written))
+    ]
 
 
 def _plink_files(path: str, key: str) -> list[str]:
@@ -96,6 +110,9 @@ def _gdc_annotations(birdseed_files: Iterable[str]) -> list[str]:
 def _genotype_files(genotypes: Mapping[str, Any]) -> list[str]:
     kind = genotype_kind(genotypes)
     key = f"genotypes.{kind}"
+    if kind == "counts":
+        beside = [existing(path, "genotypes.vcf") for path in as_list(genotypes.get("vcf"))]
+        return [*beside, *_count_files(genotypes[kind])]
     if kind == "birdseed":
         return files_under(genotypes[kind], BIRDSEED_SUFFIXES, key)
     if kind == "apt":

@@ -1,6 +1,7 @@
 """Read a user's text file, compressed or not, and turn its faults into messages."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ MAX_GENOTYPE_LINE = 64 << 20
 _DAMAGE: Any = (OSError, EOFError, zlib.error, IsalError)
 # The first bytes of .xlsx and .ods, which are zip archives, and of .xls.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def _place(line: int) -> str:
@@ -72,13 +75,25 @@ def text_lines(path: str | Path, limit: int = MAX_TABLE_LINE) -> Iterator[tuple[
         yield from _numbered(io.TextIOWrapper(file, encoding="utf-8-sig"), path, limit)
 
 
-def whole_file(path: str | Path, limit: int) -> bytes:
-    """All of a file's bytes, which must number at most `limit`."""
+def first_bytes(path: str | Path, n: int) -> bytes:
     with _opened(path) as file:
         try:
-            content = file.read(limit + 1)
+            return file.read(n)
         except _DAMAGE as error:
             raise InputError(f"{path}: truncated or damaged ({error})") from None
-    if len(content) > limit:
+
+
+def whole_file(path: str | Path, limit: int) -> bytes:
+    """All of a file's bytes, which must number at most `limit`."""
+    if len(content := first_bytes(path, limit + 1)) > limit:
         raise InputError(f"{path}: larger than the {limit >> 20} MB limit")
     return content
+
+
+def require_whole_bgzf(path: str | Path) -> None:
+    """bgzip cut between two blocks is valid gzip, and only its end marker tells."""
+    with open(path, "rb") as file:
+        if _BGZF_START.match(file.read(14)):
+            file.seek(max(Path(path).stat().st_size - len(_BGZF_END), 0))
+            if file.read() != _BGZF_END:
+                raise InputError(f"{path}, at its end: truncated; bgzip's end marker is missing")

@@ -9,6 +9,7 @@ from pairgwas.base.errors import InputError
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
+from pairgwas.cohort.contamination import estimate_contamination
 from pairgwas.cohort.counts import nine_counts
 from pairgwas.cohort.outputs import CHECKED_PATIENTS, PANEL
 from pairgwas.cohort.panel import MAD_TO_SD, choose_panel, evenly
@@ -35,6 +36,7 @@ class PairLimits:
     opposite: float
     reversed: float
     turned_heterozygous: float
+    contamination: float
     duplicate: float
     missing: float
 
@@ -152,6 +154,11 @@ def check_pairs(study: Study, limits: PairLimits) -> Parts:
     if (is_pair := people["tumor"].notna().to_numpy()).any():
         require_right_way_round(counts[is_pair], expected, path)
     checks = judge_pairs(counts, expected, limits).set_axis(people.index)
+    checks["contamination"] = estimate_contamination(store, panel, normals, tumors)
+    # A stranger's reads, or the normal's own in a reversed pair, raise the estimate too.
+    is_explained = checks["reason"].isin(["not the same person", "reversed pair"]) | ~is_pair
+    is_over = checks["contamination"] > limits.contamination
+    checks.loc[is_over & ~is_explained, "reason"] = "contaminated"
     checks.loc[people["tumor"].isna(), checks.columns.drop("reason")] = np.nan
     checks["missing"] = 1 - counts.sum(axis=1) / len(panel) if len(panel) else np.nan
 

@@ -7,20 +7,34 @@ from typing import cast
 
 from pairgwas.base.errors import InputError
 from pairgwas.commands.options import add_options, chosen, new_folder
-from pairgwas.simulate.settings import MECHANISMS, CohortSettings
+from pairgwas.simulate.reads import Sequencing
+from pairgwas.simulate.settings import ASSAYS, MECHANISMS, CohortSettings
+from pairgwas.simulate.signal_files import COUNTERS
 from pairgwas.simulate.study import FORMATS, write_study
 
+_READS = "--assay exome or genome"
 _MOST_PROBES = 9_000_000  # the seven digits of a probe's name
 
 
 def _settings(options: argparse.Namespace) -> CohortSettings:
     """An option that would have no effect is refused."""
-    for name, (_, kind) in MECHANISMS.items():
+    has_reads = options.assay in ("exome", "genome")
+    parts = {
+        f"--mechanism {n}": (kind, n == options.mechanism) for n, (_, kind) in MECHANISMS.items()
+    }
+    parts[_READS] = Sequencing, has_reads
+    given = chosen(options, CohortSettings)
+    for needed, (kind, is_used) in parts.items():
         for setting, value in chosen(options, kind).items():
-            if name != options.mechanism and value != getattr(kind, setting):
-                raise InputError(f"--{setting.replace('_', '-')} needs --mechanism {name}")
-    _, kind = MECHANISMS[options.mechanism]
-    return CohortSettings().changed(**chosen(options, CohortSettings), **chosen(options, kind))
+            if is_used:
+                given[setting] = value
+            elif value != getattr(kind, setting):
+                raise InputError(f"--{setting.replace('_', '-')} needs {needed}")
+    if options.assay != "calls" and options.mechanism != "shares":
+        raise InputError(f"--assay {options.assay} needs --mechanism shares")
+    if not has_reads and (counters := COUNTERS.keys() & set(options.format or ())):
+        raise InputError(f"--format {min(counters)} needs {_READS}")
+    return CohortSettings().changed(**given)
 
 
 def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
@@ -40,9 +54,17 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
         help="shares: noisy probes read the allele shares that copy numbers give; losses: a loss"
         " shows with a chance that follows the purity (default %(default)s)",
     )
-    for name, (_, kind) in MECHANISMS.items():
-        group = parser.add_argument_group(f"with --mechanism {name}")
-        add_options(cast(argparse.ArgumentParser, group), kind)
+    parser.add_argument(
+        "--assay",
+        choices=list(ASSAYS),
+        default=CohortSettings.assay,
+        help="calls: an array's calls alone; baf: with their BAF; exome, genome: reads. The last"
+        " three set --mechanism shares, and the last two --spacing (default %(default)s)",
+    )
+    groups = {f"--mechanism {name}": kind for name, (_, kind) in MECHANISMS.items()}
+    for name, kind in (groups | {_READS: Sequencing}).items():
+        add_options(cast(argparse.ArgumentParser, parser.add_argument_group(f"with {name}")), kind)
+    parser.set_defaults(**ASSAYS[parser.parse_args(arguments).assay])
     options = parser.parse_args(arguments)
     formats = options.format or ["vcf"]
     if "tcga" in formats and options.snps > _MOST_PROBES:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from pairgwas.base.discovery import as_sources
 from pairgwas.base.files import atomically
+from pairgwas.counts.formats import CountFile, identify, is_vcf
+from pairgwas.counts.pieces import convert_counts
 from pairgwas.genotypes.apt import convert_apt
 from pairgwas.genotypes.birdseed import convert_birdseed
 from pairgwas.genotypes.outputs import PROBES
@@ -16,12 +18,13 @@ from pairgwas.study.study import Study
 
 @dataclass(frozen=True)
 class Reading:
-    """The format, the config's build, and its limits for a call."""
+    """The format, the config's build, its limits for a call, and whether to store AD and BAF."""
 
     kind: str
     build: str | None
     min_depth: int
     max_confidence: float
+    keeps_signal: bool
 
 
 def convert_genotypes(
@@ -33,11 +36,18 @@ def convert_genotypes(
         if reading.kind == "birdseed":
             convert_birdseed(files, study.load(PROBES), cut, folder / "0", say)
             return
+        if reading.kind == "counts":
+            vcfs = list(filter(is_vcf, files))
+            found = (identify(path, reading.build) for path in files if path not in vcfs)
+            counts = [own for own in found if isinstance(own, CountFile)]
+            convert_counts(counts, reading.build, folder / "counts", say)
+            files = vcfs
         for number, source in enumerate(as_sources(reading.kind, files)):
             if reading.kind == "apt":
                 convert_apt(source, study.load(PROBES), cut, folder / str(number))
             elif reading.kind == "plink":
                 convert_plink(source, reading.build, folder / str(number))
             else:
-                convert_vcf(source[0], reading.build, reading.min_depth, folder / str(number))
+                rules = reading.build, reading.min_depth
+                convert_vcf(source[0], *rules, folder / str(number), None, reading.keeps_signal)
             say(f"converted {source[0]}")

@@ -1,7 +1,7 @@
 """Find the faults of genotype files from their first records, before anything is converted."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ import pandas as pd
 from pairgwas.base.discovery import array_name, as_sources
 from pairgwas.base.errors import InputError
 from pairgwas.base.genome import AUTOSOMES
+from pairgwas.counts.formats import is_vcf
+from pairgwas.counts.inspection import inspect_counts
 from pairgwas.genotypes import apt, birdseed
 from pairgwas.genotypes.outputs import SAMPLES
 from pairgwas.genotypes.plink import check_positions, convert_plink
@@ -86,10 +88,19 @@ def _require_phase(heads: Sequence[Piece]) -> None:
 
 
 def inspect_genotypes(
-    kind: str, sources: Sequence[Sequence[str]], build: str | None, needs_phase: bool = False
+    kind: str,
+    sources: Sequence[Sequence[str]],
+    build: str | None,
+    needs_phase: bool = False,
+    say: Callable[[str], None] = print,
 ) -> list[str]:
     """Every sample in the genotype files, once."""
-    if kind == "birdseed":
+    if kind == "counts":
+        vcfs = [files for files in sources if is_vcf(files[0])]
+        counted = inspect_counts([files[0] for files in sources if files not in vcfs], build, say)
+        called = inspect_genotypes("vcf", vcfs, build, needs_phase) if vcfs else []
+        samples = list(dict.fromkeys([*called, *counted]))
+    elif kind == "birdseed":
         samples = _birdseed_samples([files[0] for files in sources])
     elif kind == "apt":
         apt.check_first_rows(sources[0], _FIRST_ROWS)
@@ -112,6 +123,12 @@ def inspect_genotypes(
     return samples
 
 
-def list_samples(kind: str, files: Sequence[str], build: str | None, needs_phase: bool) -> Parts:
-    samples = inspect_genotypes(kind, as_sources(kind, files), build, needs_phase)
+def list_samples(
+    kind: str,
+    files: Sequence[str],
+    build: str | None,
+    needs_phase: bool,
+    say: Callable[[str], None],
+) -> Parts:
+    samples = inspect_genotypes(kind, as_sources(kind, files), build, needs_phase, say)
     yield SAMPLES, pd.DataFrame({"sample": samples})

@@ -1,7 +1,6 @@
-"""Read a joint VCF into a piece of the store."""
+"""Read a joint VCF or BCF into a piece of the store."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,12 +10,12 @@ import pandas as pd
 from pairgwas.base.errors import InputError
 from pairgwas.base.threads import in_threads
 from pairgwas.genotypes import vcf_calls
-from pairgwas.genotypes.vcf_blocks import Lines, parse_block
+from pairgwas.genotypes.vcf_blocks import Block, Lines, parse_block
 from pairgwas.genotypes.vcf_header import VARIANT_ONLY, VcfHeader, open_vcf
 from pairgwas.store.masking import Verdict, no_verdicts
 from pairgwas.store.packing import pack, rows_per_block
 from pairgwas.store.pieces import Piece
-from pairgwas.store.planes import CALLS, PHASE
+from pairgwas.store.planes import BAF, CALLS, DEPTHS, PHASE, PLANES, Plane
 
 _BLOCK_BYTES = 8 << 20
 _LEAST_HETEROZYGOTES = 20
@@ -60,8 +59,31 @@ def _refuse_variant_only(header: VcfHeader, by_sample: np.ndarray, n_records: in
         )
 
 
+def _packed_planes(block: Block, keeps_signal: bool) -> tuple[Block, dict[Plane, np.ndarray]]:
+    """The kept rows of the calls, and of each other plane that has anything in this block."""
+    parsed = block.parsed
+    planes = {CALLS: pack(parsed.calls), PHASE: pack(parsed.phase)}
+    if keeps_signal:
+        planes |= {DEPTHS: parsed.depths, BAF: parsed.baf}
+    return block, {p: rows[block.kept] for p, rows in planes.items() if p is CALLS or rows.any()}
+
+
+def _write_rows(piece: Piece, planes: dict[Plane, np.ndarray], first_row: int) -> None:
+    """A plane has zeros wherever a block had nothing for it."""
+    n_rows, n_samples = len(planes[CALLS]), len(piece.samples)
+    for plane in (own for own in PLANES if own in planes or piece.file(own).exists()):
+        with open(piece.file(plane), "ab") as file:
+            file.truncate((first_row + n_rows * (plane not in planes)) * plane.row_bytes(n_samples))
+            file.write(planes[plane].data if plane in planes else b"")
+
+
 def convert_vcf(
-    path: str, build: str | None, min_depth: int, folder: Path, most_records: int | None = None
+    path: str,
+    build: str | None,
+    min_depth: int,
+    folder: Path,
+    most_records: int | None = None,
+    keeps_signal: bool = True,
 ) -> Piece:
     """Write the piece for one VCF, or for its first records."""
     header, records = open_vcf(path, build)
@@ -69,27 +91,27 @@ def convert_vcf(
     folder.mkdir()
     verdicts = no_verdicts()
 
+    def read(lines: Lines) -> tuple[Block, dict[Plane, np.ndarray]]:
+        return _packed_planes(parse_block(header, min_depth, lines), keeps_signal)
+
     def store_calls() -> Iterator[pd.DataFrame]:
-        n_rows, has_phase, has_genotypes = 0, False, False
+        n_rows, has_genotypes = 0, False
         by_sample = vcf_calls.Parsed.empty(0, len(header.samples)).by_sample
         blocks = _line_blocks(islice(records, most_records), rows_per_block(len(header.samples)))
-        with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
-            for block in in_threads(partial(parse_block, header, min_depth), blocks):
-                parsed, kept = block.parsed, block.kept
-                calls.write(pack(parsed.calls)[kept].data)
-                phase.write(pack(parsed.phase)[kept].data)
-                if parsed.sets.any():
-                    sets = parsed.sets[kept]
-                    rows, columns = np.nonzero(sets)
-                    named = np.column_stack([n_rows + rows, columns, sets[rows, columns]])
-                    with open(piece.phase_sets_file, "ab") as file:
-                        file.write(named.astype(np.int32).tobytes())
-                n_rows += int(kept.sum())
-                has_phase |= bool(parsed.phase.any())
-                has_genotypes |= block.has_genotypes
-                verdicts[:] += parsed.verdicts
-                by_sample += parsed.by_sample
-                yield block.sites
+        for block, planes in in_threads(read, blocks):
+            parsed, kept = block.parsed, block.kept
+            _write_rows(piece, planes, n_rows)
+            if PHASE in planes and parsed.sets.any():
+                sets = parsed.sets[kept]
+                rows, columns = np.nonzero(sets)
+                named = np.column_stack([n_rows + rows, columns, sets[rows, columns]])
+                with open(piece.phase_sets_file, "ab") as file:
+                    file.write(named.astype(np.int32).tobytes())
+            n_rows += int(kept.sum())
+            has_genotypes |= block.has_genotypes
+            verdicts[:] += parsed.verdicts
+            by_sample += parsed.by_sample
+            yield block.sites
         # One failed sample's own file may well have no call.
         is_blank = verdicts[Verdict.NO_CALL] == verdicts.sum() and len(header.samples) > 1
         if n_rows and (is_blank or not has_genotypes):
@@ -99,8 +121,6 @@ def convert_vcf(
                 " at germline sites, with bcftools call or GATK GenotypeGVCFs."
             )
         _refuse_variant_only(header, by_sample, n_rows)
-        if not has_phase:
-            piece.file(PHASE).unlink()
 
     piece.finish(store_calls(), verdicts)
     return piece

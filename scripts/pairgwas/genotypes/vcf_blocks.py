@@ -13,16 +13,15 @@ from pairgwas.genotypes.vcf_calls import GT, MOST_ALLELES, Parsed, parse_calls, 
 from pairgwas.genotypes.vcf_header import FIXED_COLUMNS, VcfHeader
 from pairgwas.store.masking import Verdict
 from pairgwas.store.packing import MISSING, UNPHASED
-from pairgwas.store.sites import Flaw, describe_sites, last_positions, site_keys
+from pairgwas.store.sites import Flaw, describe_sites, is_rare_third, last_positions, site_keys
 
 Lines = list[tuple[int, bytes]]
 
 _CHROM, _POS, _ID, _REF, _ALT, _, _FILTER, _INFO, _FORMAT, _CALLS = range(10)
 # Imputation programs say in FILTER where a site came from.
 _PASSING = {b"PASS", b".", b"GENOTYPED", b"GENOTYPED_ONLY", b"TYPED", b"TYPED_ONLY", b"IMPUTED"}
+_B_IS_REF = re.compile(rb"(?:^|;)ALLELE_B=0(?:;|$)")
 _HAS_END = re.compile(rb"(^|;)END=")
-# A third allele is rare if at most this many samples carry it, or this share of them.
-_FEW_CARRIERS, _RARE_SHARE = 5, 0.1
 
 
 @dataclass(frozen=True)
@@ -89,12 +88,6 @@ def _refuse_gvcf(header: VcfHeader, lines: Lines, records: list[list[bytes]]) ->
         )
 
 
-def _is_rare(third: np.ndarray, second: np.ndarray, n_samples: int) -> np.ndarray:
-    return (third == 0) | (
-        (third < second) & (third <= max(_FEW_CARRIERS, _RARE_SHARE * n_samples))
-    )
-
-
 def _join_split_records(sites: pd.DataFrame, parsed: Parsed, flaws: np.ndarray) -> None:
     """`bcftools norm -m-` gives each ALT a record, in which the others' carriers look like REF."""
     places = site_keys(sites["chrom"], sites["pos"])
@@ -105,7 +98,7 @@ def _join_split_records(sites: pd.DataFrame, parsed: Parsed, flaws: np.ndarray) 
         best, *others = own[np.lexsort((second[own], -parsed.carriers[own]))]
         carries = np.isin(parsed.calls[others], (1, 2)).any(axis=0)
         is_split = len(set(first[own])) == 1 and len(set(second[own])) == len(own)
-        if is_split and _is_rare(carries.sum(), parsed.carriers[best], parsed.calls.shape[1]):
+        if is_split and is_rare_third(carries.sum(), parsed.carriers[best], parsed.calls.shape[1]):
             lost = (carries & (parsed.calls[best] != MISSING)).sum()
             parsed.verdicts[[Verdict.CALLED, Verdict.THIRD_ALLELE]] += (-lost, lost)
             parsed.calls[best, carries], parsed.phase[best, carries] = MISSING, UNPHASED
@@ -138,11 +131,15 @@ def parse_block(header: VcfHeader, min_depth: int, lines: Lines) -> Block:
             " is not a genotype of this site's alleles"
         )
 
+    if parsed.baf.any():
+        turned = np.array([bool(_B_IS_REF.search(records[i][_INFO])) for i in usable])
+        parsed.baf[turned] = parsed.baf[turned, :, ::-1]
+
     second, had_choice = sites["second"].to_numpy(copy=True), np.bitwise_count(candidates) > 1
     for i, alt in zip(usable[had_choice], parsed.alt[had_choice], strict=True):
         second[i] = "ACGT".index(alleles[i][alt][0])
     sites["second"] = second
-    is_rare = _is_rare(parsed.other_carriers, parsed.carriers, n_samples)
+    is_rare = is_rare_third(parsed.other_carriers, parsed.carriers, n_samples)
     own_flaws = np.where(is_rare, Flaw.NONE, Flaw.MULTI_ALLELIC)
     _join_split_records(sites.iloc[usable], parsed, own_flaws)
     flaw[usable] = own_flaws

@@ -12,13 +12,15 @@ import numpy as np
 from pairgwas.base.jit import inlined, kernel
 from pairgwas.store.masking import Verdict, no_verdicts
 from pairgwas.store.packing import FIRST_HAS_A, MISSING
+from pairgwas.store.planes import MOST_READS, WHOLE_BAF
 
 _TAB, _NEWLINE, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR, _LOWER_E = b"\t\n,./09:|e"
+_MINUS = ord("-")
 _PASS = np.frombuffer(b"PASS", np.uint8)
 
-_OTHER, GT, _PHASE_SET, _DP, _AD, _GQ, _PL, _FT = range(8)
-_ROLES = {b"GT": GT, b"DP": _DP, b"AD": _AD, b"LAD": _AD, b"GQ": _GQ, b"PL": _PL, b"FT": _FT}
-_ROLES |= dict.fromkeys((b"PS", b"PSL", b"PID"), _PHASE_SET)
+_OTHER, GT, _PHASE_SET, _DP, _AD, _LAD, _GQ, _PL, _FT, _BAF = range(10)
+_ROLES = {b"GT": GT, b"DP": _DP, b"AD": _AD, b"LAD": _LAD, b"GQ": _GQ, b"PL": _PL, b"FT": _FT}
+_ROLES |= {b"BAF": _BAF} | dict.fromkeys((b"PS", b"PSL", b"PID"), _PHASE_SET)
 _MOST_KEYS = 128
 MOST_ALLELES = 63
 
@@ -27,7 +29,8 @@ HOM_REF, HETEROZYGOUS, ABSENT, BARE_HOM_REF, BARE_HETEROZYGOUS = range(5)
 
 
 class Parsed(NamedTuple):
-    """Per record and sample: copies of the chosen ALT, phase, and phase set.
+    """Per record and sample: copies of the chosen ALT, phase, phase set, and the signal of REF and
+    that ALT, as reads and as shares. A call that is made missing keeps its signal.
 
     Per record: that ALT's number, and how many samples carry it and another ALT.
     """
@@ -35,6 +38,8 @@ class Parsed(NamedTuple):
     calls: np.ndarray
     phase: np.ndarray
     sets: np.ndarray
+    depths: np.ndarray
+    baf: np.ndarray
     alt: np.ndarray
     carriers: np.ndarray
     other_carriers: np.ndarray
@@ -46,7 +51,9 @@ class Parsed(NamedTuple):
         calls, phase = np.zeros((2, n_records, n_samples), np.uint8)
         alt, carriers, other_carriers = np.zeros((3, n_records), np.int64)
         sets, by_sample = np.zeros(calls.shape, np.int32), np.zeros((n_samples, 5), np.int64)
-        return cls(calls, phase, sets, alt, carriers, other_carriers, no_verdicts(), by_sample)
+        depths, baf = np.zeros((2, n_records, n_samples, 2), np.uint16)
+        per_call = calls, phase, sets, depths, baf
+        return cls(*per_call, alt, carriers, other_carriers, no_verdicts(), by_sample)
 
 
 @cache
@@ -72,15 +79,39 @@ def _whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @inlined
-def _total(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The sum of a list of counts, or -1 if it has none; and where it ends."""
-    total, at = _whole_number(text, at)
-    at += text[at] == _DOT
-    while text[at] == _COMMA:
-        value, at = _whole_number(text, at + 1)
+def _counts(text: np.ndarray, at: int, into: np.ndarray, sample: int) -> tuple[int, int, int]:
+    """Read a list into the sample's column. Its sum or -1, its length, and where it ends."""
+    total, n = -1, 0
+    while True:
+        value, at = _whole_number(text, at)
         total = total if value < 0 else max(total, 0) + value
-        at += text[at] == _DOT
-    return total, at
+        into[min(n, MOST_ALLELES), sample] = max(value, 0)
+        at, n = at + (text[at] == _DOT), n + 1
+        if text[at] != _COMMA:
+            return total, n, at
+        at += 1
+
+
+@inlined
+def _share(text: np.ndarray, at: int) -> tuple[int, int]:
+    """A decimal number, held within 0 and 1, out of WHOLE_BAF, or else -1; and where it ends."""
+    is_negative = text[at] == _MINUS
+    at += is_negative
+    value, scale, n_digits, is_fraction = 0.0, 1.0, 0, False
+    while _ZERO <= text[at] <= _NINE or (text[at] == _DOT and not is_fraction):
+        if text[at] == _DOT:
+            is_fraction = True
+        else:
+            value, n_digits = 10 * value + (text[at] - _ZERO), n_digits + 1
+            scale *= 0.1 if is_fraction else 1.0
+        at += 1
+    if n_digits and text[at] | 0x20 == _LOWER_E and not _ends_field(text[at + 1]):
+        shrinks = text[at + 1] == _MINUS
+        exponent, at = _whole_number(text, at + 1 + (text[at + 1] < _ZERO))
+        scale *= 10.0 ** (-exponent if shrinks else exponent)
+    if not (n_digits and _ends_field(text[at])):
+        return -1, at
+    return 0 if is_negative else int(min(1.0, value * scale) * WHOLE_BAF + 0.5), at
 
 
 @inlined
@@ -152,11 +183,15 @@ def parse_calls(
     calls, phase, sets, by_sample = out.calls, out.phase, out.sets, out.by_sample
     n_samples, at = calls.shape[1], 0
     alleles, seen = np.zeros((n_samples, 2), np.uint8), np.zeros(MOST_ALLELES + 1, np.int64)
-    counted = out.verdicts
+    counted, depths, baf = out.verdicts, out.depths, out.baf
+    listed, n_listed = (
+        np.zeros((MOST_ALLELES + 1, n_samples), np.int32),
+        np.zeros(n_samples, np.int64),
+    )
     for record in range(len(calls)):
         role_of = roles[record]
-        expects_depth = ((role_of == _DP) | (role_of == _AD)).any()
-        seen[:] = 0
+        expects_depth = ((role_of == _DP) | (role_of == _AD) | (role_of == _LAD)).any()
+        seen[:], n_listed[:] = 0, 0
         for sample in range(n_samples):
             one, other, phased, verdict = 0, 0, False, Verdict.NO_CALL
             depth, reads, phase_set, no_quality, failed = -1, -1, 0, False, False
@@ -169,8 +204,15 @@ def parse_calls(
                         return record, sample
                 elif role == _DP:
                     depth, at = _whole_number(text, at)
-                elif role == _AD:
-                    reads, at = _total(text, at)
+                elif role in (_AD, _LAD):
+                    reads, n, at = _counts(text, at, listed, sample)
+                    # VarScan's AD is ALT's reads alone, and LAD leaves out the unseen alleles.
+                    is_whole = n == n_alleles[record] or (n == 1 and candidates[record] == 0)
+                    n_listed[sample] = n * (is_whole or (role == _LAD and n_alleles[record] == 2))
+                elif role == _BAF:
+                    share, at = _share(text, at)
+                    if share >= 0:
+                        baf[record, sample, 0], baf[record, sample, 1] = WHOLE_BAF - share, share
                 elif role in (_GQ, _PL):
                     no_quality |= _is_zero(text, at)
                 elif role == _FT:
@@ -216,6 +258,12 @@ def parse_calls(
         alt = _choose_alt(seen, candidates[record])
         n_called = n_third = 0
         for sample in range(n_samples):
+            if n_listed[sample]:
+                of_ref = listed[0, sample]
+                of_alt = listed[alt, sample] if alt < min(n_listed[sample], MOST_ALLELES) else 0
+                while max(of_ref, of_alt) > MOST_READS:
+                    of_ref, of_alt = of_ref >> 1, of_alt >> 1
+                depths[record, sample, 0], depths[record, sample, 1] = of_ref, of_alt
             if calls[record, sample] == MISSING:
                 continue
             one, other = alleles[sample, 0], alleles[sample, 1]

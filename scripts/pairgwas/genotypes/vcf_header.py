@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from pairgwas.base import genome
 from pairgwas.base.errors import InputError
-from pairgwas.base.text import byte_lines
+from pairgwas.base.text import byte_lines, require_whole_bgzf
+from pairgwas.genotypes.bcf import bcf_lines, is_bcf
 from pairgwas.genotypes.samples import MAX_SAMPLES, check_samples
 
 FIXED_COLUMNS = 9
@@ -29,8 +29,6 @@ _FILLED_WITH_REF = re.compile(
 )
 _CONTIG = re.compile(r"##contig=<(?:.*,)?ID=([^,>]+)")
 _NO_LENGTH = (0, 2**31 - 1)
-_BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 @dataclass(frozen=True)
@@ -43,15 +41,6 @@ class VcfHeader:
     knows_ref: bool
     was_merged: bool
     has_gvcf_blocks: bool
-
-
-def _require_whole_bgzf(path: str | Path) -> None:
-    """bgzip cut between two blocks is valid gzip, and only its end marker tells."""
-    with open(path, "rb") as file:
-        if _BGZF_START.match(file.read(14)):
-            file.seek(max(Path(path).stat().st_size - len(_BGZF_END), 0))
-            if file.read() != _BGZF_END:
-                raise InputError(f"{path}, at its end: truncated; bgzip's end marker is missing")
 
 
 def _check_build(meta: dict[int, str], build: str | None, path: str, by_plink: bool) -> None:
@@ -89,11 +78,9 @@ def _refuse_by_origin(path: str, number: int, line: str) -> None:
 
 def open_vcf(path: str, build: str | None) -> tuple[VcfHeader, Iterator[tuple[int, bytes]]]:
     """The checked header, and the numbered lines of the records."""
-    lines = byte_lines(path)
+    lines = bcf_lines(path) if is_bcf(path) else byte_lines(path)
     meta = {}
     for number, raw in lines:
-        if number == 1 and raw.startswith(b"BCF"):
-            raise InputError(f"{path}: this is BCF. Convert it with: bcftools view -Oz")
         line = raw.decode("utf-8-sig", errors="replace").rstrip("\r\n")
         if line.startswith("##") or not line:
             _refuse_by_origin(path, number, line)
@@ -108,6 +95,6 @@ def open_vcf(path: str, build: str | None) -> tuple[VcfHeader, Iterator[tuple[in
             for start in ("##source=PLINK", "##bcftools_mergeCommand", "##GVCFBlock")
         )
         _check_build(meta, build, path, by_plink)
-        _require_whole_bgzf(path)
+        require_whole_bgzf(path)
         return VcfHeader(path, build, samples, not by_plink, was_merged, has_blocks), lines
     raise InputError(f"{path}: empty or truncated; it ends before the #CHROM line")

@@ -1,7 +1,7 @@
-"""Find the leads that only a germline duplication supports, from hard calls.
+"""Find the leads that only a germline duplication supports, from the tumors alone.
 
 A common duplication tilts the same stretch toward the same haplotype in all its carriers, so no
-site stands out from its neighbors. It has two marks. In balanced tumors, its false homozygous calls
+site stands out from its neighbors. It has two marks. In balanced tumors, its false signs
 come in runs along one haplotype. And unlike a tumor's imbalance, it ends soon: with the lead's
 neighborhood hidden from the chain, the flanks do not bear the lead out.
 """

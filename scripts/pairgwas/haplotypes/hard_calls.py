@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairgwas.base.jit import kernel
-from pairgwas.haplotypes.chain import N_STATES, N_STRENGTHS, copy_states
+from pairgwas.haplotypes.chain import BALANCED, N_STATES, N_STRENGTHS, copy_states
 from pairgwas.haplotypes.emissions import (
     SHOWS_A,
     SHOWS_B,
@@ -17,9 +17,11 @@ from pairgwas.haplotypes.emissions import (
     fit_emissions,
     usual_emissions,
 )
+from pairgwas.haplotypes.faults import STRENGTHS
+from pairgwas.haplotypes.segments import call_segments
+from pairgwas.haplotypes.silence import Silence
 from pairgwas.haplotypes.tracks import Track, by_group, walk
 
-_REFITS, _PASS_THAT_FINDS_NOISE = 3, 1
 _NOISY_RATIO, _NOISY_Z = 1.3, 3.0
 _SITES_FOR_START, _STARTING_ERRORS = 5000, (0.002, 0.05)
 
@@ -30,6 +32,17 @@ def _look_up(
 ) -> None:
     for t, snp in enumerate(snps):
         copy_states(table[calls[snp]], snp, likelihoods, t)
+
+
+@kernel
+def _residuals(table: np.ndarray, calls: np.ndarray, snps: np.ndarray) -> np.ndarray:
+    residuals = np.empty(len(snps), np.float32)
+    for t, snp in enumerate(snps):
+        expected_a, expected_b = table[SHOWS_A, snp, BALANCED], table[SHOWS_B, snp, BALANCED]
+        seen = (calls[snp] == SHOWS_B) - (calls[snp] == SHOWS_A)
+        is_heard = expected_b < 1  # a silenced site has 1 throughout
+        residuals[t] = (seen - (expected_b - expected_a)) * is_heard
+    return residuals
 
 
 @kernel
@@ -107,14 +120,47 @@ class HardCalls:
     def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
         _look_up(self.table_of(patient), self.calls[patient], snps, likelihoods)
 
+    @property
+    def silenced(self) -> np.ndarray:
+        return self.ordinary.silenced * Silence.OFTEN_HOMOZYGOUS
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.ordinary.shown
+
+    def residuals(self, track: Track) -> np.ndarray:
+        return _residuals(self.table_of(track.patient), self.calls[track.patient], track.snps)
+
+    def segments(self, track: Track, posteriors: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        return call_segments(track, posteriors, STRENGTHS, self.calls[track.patient], runs)
+
     def fitted(self, tracks: list[Track], b_is_commoner: np.ndarray) -> "HardCalls":
-        """By EM."""
-        fitted = self
-        for number in range(_REFITS):
-            fitted = fitted._refitted(tracks, b_is_commoner, number == _PASS_THAT_FINDS_NOISE)
+        """By EM. That creeps, so the fit follows each half of the tumors at once, and the second
+        visit to a half goes as far again as it moved."""
+        halves, counts = (tracks[::2], tracks[1::2]), []
+        fitted = self._from(*self._count(halves[1], b_is_commoner, sorts=False), b_is_commoner)
+        for half in halves:
+            is_noisy, own = fitted._count(half, b_is_commoner, sorts=True)
+            counts.append(own)
+            fitted = self._from(is_noisy, np.sum(counts, axis=0), b_is_commoner)
+        for i, half in enumerate(halves):
+            is_noisy, own = fitted._count(half, b_is_commoner, sorts=False)
+            counts[i] = np.maximum(2 * own - counts[i], 0)
+            fitted = self._from(is_noisy, counts[0] + counts[1], b_is_commoner)
         return fitted
 
-    def _refitted(self, tracks: list[Track], b_is_commoner: np.ndarray, sorts: bool) -> "HardCalls":
+    def _from(
+        self, is_noisy: np.ndarray, counts: np.ndarray, b_is_commoner: np.ndarray
+    ) -> "HardCalls":
+        ordinary = noisy = fit_emissions(counts[0], b_is_commoner, np.zeros_like(b_is_commoner))
+        if is_noisy.any():
+            noisy = fit_emissions(counts[1], b_is_commoner, ordinary.silenced)
+        return HardCalls(self.calls, is_noisy, ordinary, noisy)
+
+    def _count(
+        self, tracks: list[Track], b_is_commoner: np.ndarray, sorts: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Who is noisy, and the (ordinary or noisy, calls, SNPs, states) expected tumors."""
         is_noisy, sites = self.is_noisy.copy(), (self.ordinary.table, self.ordinary.silenced)
         shape = (2, *self.ordinary.table.shape)
 
@@ -130,7 +176,4 @@ class HardCalls:
         counts = np.zeros(shape, np.float32)
         for group_counts in by_group(count, tracks):
             counts += group_counts
-        ordinary = noisy = fit_emissions(counts[0], b_is_commoner, np.zeros_like(b_is_commoner))
-        if is_noisy.any():
-            noisy = fit_emissions(counts[1], b_is_commoner, ordinary.silenced)
-        return HardCalls(self.calls, is_noisy, ordinary, noisy)
+        return is_noisy, counts

@@ -9,32 +9,36 @@ from pairgwas.tables.declare import (
     Column,
     flag,
     number,
+    optional,
     prefixed,
     table,
     text,
     whole,
 )
 
+EVIDENCE = ("depths", "baf", "calls")
 PHASED = table(
     "phased.{shard}",
     {**SITE, **CHROM, "phase": Column("bytes", "the cohort's phase, packed as in the store")},
     key="site",
 )
 # d is a heterozygote's chance that the tumor leans toward the effect allele, less the other.
+_SUMS = {
+    "sum_d": number("d, summed over the patients"),
+    "sum_d_squared": number("and its square"),
+    "n_informative": whole("the patients with |d| over 1/2"),
+}
 SCANS = table(
     "scans.{shard}",
     {
         **SITE,
-        "sum_d": number("d, summed over the patients"),
-        "sum_d_squared": number("and its square"),
-        "n_informative": whole("the patients with |d| over 1/2"),
+        **_SUMS,
+        **prefixed("control", _SUMS),  # of the normals, where they have depths or BAF
         "n_detected": whole("the tumors with a detected imbalance over the SNP"),
-        "silenced": flag("whether its own calls were not heard"),
+        "silenced": whole("why its own evidence was not heard, as a silence.Silence"),
         "set_aside": flag("whether it looks like a germline duplication, and so has no test"),
-        "shown_ref": number(
-            "the imbalances toward REF that show in its calls; missing without REF"
-        ),
-        "shown_alt": number("and those toward the other allele"),
+        "shown_ref": number("how readily REF shows; missing where REF is not known"),
+        "shown_alt": number("and the other allele"),
     },
     key="site",
 )
@@ -43,7 +47,9 @@ _SEGMENT = {
     **BOUNDS,
     "n_heterozygous": whole("the normal's heterozygotes in it"),
     "strength": number("its mean strength, on the scale of the chain's five"),
+    "minor_share": number("the lesser haplotype's share of the sample; missing from calls alone"),
 }
+_EVIDENCE = {"evidence": text("what was read of the tumor: depths, baf or calls")}
 SCANNED_SEGMENTS = table("scanned_segments.{shard}", _SEGMENT, key="patient chrom start")
 SCANNED_TUMORS = table(
     "scanned_tumors.{shard}",
@@ -51,7 +57,8 @@ SCANNED_TUMORS = table(
         **PATIENT,
         **CHROM,
         "n_phased": whole("the normal's phased heterozygotes"),
-        "is_noisy": flag("whether the tumor's stray calls earned it other emissions"),
+        "is_noisy": flag("whether the tumor's evidence is clearly noisier than it should be"),
+        **_EVIDENCE,
     },
     key="patient chrom",
 )
@@ -65,12 +72,16 @@ _TEST = {
     "odds_high": number("its upper end"),
     "n": whole("the informative patients"),
 }
-RETENTION = table("retention", {**SITE, **prefixed("retention", _TEST)}, key="site")
+_CONTROL = {"control_p": number("the p-value of the same test on the normals' depths or BAF")}
+RETENTION = table(
+    "retention", {**SITE, **prefixed("retention", _TEST), **optional(_CONTROL)}, key="site"
+)
 RETENTION_RECORD = table(
     "retention_record",
     {
         "tau": number("the spread of log odds that is left among null SNPs"),
-        "ref_lean": number("how many times as often an imbalance shows if it is toward REF"),
+        "ref_lean": number("how many times as readily REF shows as the other allele"),
+        **{f"n_by_{own}": whole(f"the tumors judged by their {own}") for own in EVIDENCE},
         "median_informative": whole("the informative patients at the median SNP"),
         "n_silenced": whole("the silenced SNPs"),
         "n_set_aside": whole("the SNPs set aside"),
@@ -96,6 +107,7 @@ LOH_RATES = table(
         "n_heterozygous": whole("the normal's phased heterozygotes"),
         "detected_share": number("the share of them that lie in a detected imbalance"),
         "noisy_chromosomes": whole("the chromosomes on which the tumor was taken for a noisy one"),
+        **_EVIDENCE,
     },
     public="private/loh_rates.tsv",
 )

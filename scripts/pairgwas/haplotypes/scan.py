@@ -1,27 +1,55 @@
 """Scan one chromosome: fit its sites' faults, and add up what each tumor says at each SNP."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.jit import kernel
+from pairgwas.haplotypes.allele_shares import fit_shares
 from pairgwas.haplotypes.chain import BALANCED, toward_b
 from pairgwas.haplotypes.duplications import duplicated_leads
 from pairgwas.haplotypes.hard_calls import HardCalls
 from pairgwas.haplotypes.phaser import Phase, excess_of_b
 from pairgwas.haplotypes.runs import agreements
-from pairgwas.haplotypes.segments import NO_SEGMENTS, find_segments, segment_table, tumors_detected
-from pairgwas.haplotypes.tracks import Track, by_group, lay_tracks, walk
+from pairgwas.haplotypes.segments import NO_SEGMENTS, segment_table, tumors_detected
+from pairgwas.haplotypes.signals import SignalSource, gather_signals
+from pairgwas.haplotypes.tracks import Evidence, Track, by_group, lay_tracks, walk
 from pairgwas.store.packing import MISSING, UNPHASED
+from pairgwas.store.planes import CALLS
 
 _INFORMATIVE_D = 0.5
 _D, _D_SQUARED, _RUN, _RUN_SQUARED, _INFORMATIVE = _SUMS = range(5)
+_LEAST_WITH_SIGNAL = 0.5
+
+
+class Fitted(Evidence, Protocol):
+    """Evidence with its faults fitted."""
+
+    @property
+    def silenced(self) -> np.ndarray:
+        """Per SNP, a Silence."""
+
+    @property
+    def shown(self) -> np.ndarray:
+        """(A or B, SNPs): how readily each allele shows."""
+
+    @property
+    def is_noisy(self) -> np.ndarray:
+        """Per patient."""
+
+    def residuals(self, track: Track) -> np.ndarray:
+        """Per heterozygote, how much more it leans toward B than a balanced tumor would."""
+
+    def segments(self, track: Track, posteriors: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        """Rows for segments.segment_table."""
 
 
 @dataclass(frozen=True)
 class ChromosomeScan:
-    """All but the last three have an entry per SNP.
+    """All but the last four have an entry per SNP.
 
     d is a heterozygote's chance that the tumor is imbalanced toward B, less that toward A.
     """
@@ -30,17 +58,21 @@ class ChromosomeScan:
     sum_d: np.ndarray
     sum_d_squared: np.ndarray
     n_informative: np.ndarray  # patients with |d| over 1/2
+    control_sum_d: np.ndarray  # the same three of the normals, if they have depths or BAF
+    control_sum_d_squared: np.ndarray
+    control_n_informative: np.ndarray
     n_detected: np.ndarray  # tumors with a segment over the SNP
-    silenced: np.ndarray  # its own calls were not heard, but it has a test
+    silenced: np.ndarray  # a Silence: why its own evidence was not heard, though it has a test
     set_aside: np.ndarray  # it has no test
-    shown_a: np.ndarray  # tumors imbalanced toward A, and called homozygous for it
+    shown_a: np.ndarray
     shown_b: np.ndarray
-    segments: pd.DataFrame  # patient (a column's number), start, end, n_heterozygous, strength
-    noisy_tumors: np.ndarray  # per patient: its stray calls earned it other emissions
+    segments: pd.DataFrame  # as segments.segment_table; a patient is a column's number
+    noisy_tumors: np.ndarray  # per patient
+    evidence: np.ndarray  # per patient: the name of the plane that was read
     d: np.ndarray | None  # (SNPs, patients) float32, if it was asked for
 
     def per_snp(self, chrom: int) -> pd.DataFrame:
-        columns = {own.name: getattr(self, own.name) for own in fields(self)[:-3]}
+        columns = {own.name: getattr(self, own.name) for own in fields(self)[:-4]}
         return pd.DataFrame(columns).rename(columns={"positions": "pos"}).assign(chrom=chrom)
 
 
@@ -58,17 +90,17 @@ def _add(
 
 
 def _last_pass(
-    tracks: list[Track], evidence: HardCalls, n_snps: int, kept_d: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The (_SUMS, SNPs) sums over patients, and the segments."""
+    tracks: list[Track], evidence: Fitted, positions: np.ndarray, kept_d: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (_SUMS, SNPs) sums over patients, the segments, and the SNPs to set aside."""
+    n_snps = len(positions)
 
     def add_up(group: list[Track]) -> tuple[np.ndarray, list[np.ndarray]]:
         sums, segments = np.zeros((n_snps, len(_SUMS))), []
         for track, posteriors in walk(group, evidence):
-            calls, table = evidence.calls[track.patient], evidence.table_of(track.patient)
-            d, runs = toward_b(posteriors), agreements(calls, track.snps, track.crossings, table)
+            d, runs = toward_b(posteriors), agreements(evidence.residuals(track), track.crossings)
             _add(d, runs, posteriors, track.snps, sums)
-            segments.append(find_segments(track, posteriors, calls, runs))
+            segments.append(evidence.segments(track, posteriors, runs))
             if kept_d is not None:
                 kept_d[track.snps, track.patient] = d
         return sums, segments
@@ -77,7 +109,10 @@ def _last_pass(
     for group_sums, group_segments in by_group(add_up, tracks):
         sums += group_sums
         segments += group_segments
-    return sums.T.copy(), np.concatenate(segments)
+    sums = sums.T.copy()
+    of_d, of_runs = sums[[_D, _D_SQUARED]], sums[[_RUN, _RUN_SQUARED]]
+    duplicated = duplicated_leads(of_d, of_runs, positions, tracks, evidence)
+    return sums, np.concatenate(segments), duplicated
 
 
 def _check(normals: np.ndarray, tumors: np.ndarray, positions: np.ndarray, phase: Phase) -> None:
@@ -91,34 +126,74 @@ def _check(normals: np.ndarray, tumors: np.ndarray, positions: np.ndarray, phase
         raise ValueError("the phase is not of these normals: it covers more than heterozygotes")
 
 
+def _by_evidence(
+    normals: np.ndarray,
+    tumors: np.ndarray,
+    positions: np.ndarray,
+    phase: Phase,
+    sources: Sequence[SignalSource],
+) -> Iterator[tuple[str, list[Track], Fitted, Fitted | None]]:
+    """The tumors that use each source, and last those left to their calls; with their normals."""
+    tracks = lay_tracks(phase, positions)
+    for source in sources:
+        signals = gather_signals(source, normals, phase)
+        n_called = np.count_nonzero((tumors != MISSING) & (phase.first != UNPHASED), axis=0)
+        n_seen = np.array([np.count_nonzero(own.view(np.uint32)) for own in signals.tumors])
+        uses = n_seen >= _LEAST_WITH_SIGNAL * n_called
+        if own := [track for track in tracks if uses[track.patient]]:
+            yield source.plane.name, own, *fit_shares(signals, own, positions)
+        tracks = [track for track in tracks if not uses[track.patient]]
+    if tracks:
+        b_is_commoner = excess_of_b(np.ascontiguousarray(normals, np.uint8)) > 0
+        of_calls = HardCalls.unfitted(normals, tumors).fitted(tracks, b_is_commoner)
+        yield CALLS.name, tracks, of_calls, None
+
+
 def scan_chromosome(
     normals: np.ndarray,
     tumors: np.ndarray,
     positions: np.ndarray,
     phase: Phase,
+    sources: Sequence[SignalSource] = (),
     keep_d: bool = False,
 ) -> ChromosomeScan:
-    """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING."""
+    """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING.
+
+    Each tumor uses the first of `sources` that it has a signal in, and else its calls.
+    """
     positions = np.array(positions, np.int64)
     _check(normals, tumors, positions, phase)
-    b_is_commoner = excess_of_b(np.ascontiguousarray(normals, np.uint8)) > 0
-    tracks = lay_tracks(phase, positions)
-    evidence = HardCalls.unfitted(normals, tumors).fitted(tracks, b_is_commoner)
+    n_snps, n_patients = normals.shape
     d = np.zeros(normals.shape, np.float32) if keep_d else None
-    sums, found = _last_pass(tracks, evidence, len(positions), d)
-    of_d, of_runs = sums[[_D, _D_SQUARED]], sums[[_RUN, _RUN_SQUARED]]
-    shown_a, shown_b = evidence.ordinary.shown
+    sums, control = np.zeros((2, len(_SUMS), n_snps))
+    silenced, set_aside = np.zeros(n_snps, np.int64), np.zeros(n_snps, bool)
+    is_noisy, used = np.zeros(n_patients, bool), np.empty(n_patients, object)
+    found, shown = NO_SEGMENTS, {}
+    groups = _by_evidence(normals, tumors, positions, phase, sources)
+    for name, tracks, evidence, of_normals in groups:
+        own, segments, duplicated = _last_pass(tracks, evidence, positions, d)
+        sums, found, set_aside = sums + own, np.vstack([found, segments]), set_aside | duplicated
+        silenced, is_noisy = np.maximum(silenced, evidence.silenced), is_noisy | evidence.is_noisy
+        used[[track.patient for track in tracks]], shown[len(tracks)] = name, evidence.shown
+        if of_normals:
+            own, _, duplicated = _last_pass(tracks, of_normals, positions, None)
+            control += own * ~duplicated
+    shown_a, shown_b = shown[max(shown)]  # by the evidence that most tumors have
     return ChromosomeScan(
         positions=positions,
         sum_d=sums[_D],
         sum_d_squared=sums[_D_SQUARED],
         n_informative=sums[_INFORMATIVE].astype(np.int64),
-        n_detected=tumors_detected(found, len(positions)),
-        silenced=evidence.ordinary.silenced,
-        set_aside=duplicated_leads(of_d, of_runs, positions, tracks, evidence),
+        control_sum_d=control[_D],
+        control_sum_d_squared=control[_D_SQUARED],
+        control_n_informative=control[_INFORMATIVE].astype(np.int64),
+        n_detected=tumors_detected(found, n_snps),
+        silenced=silenced,
+        set_aside=set_aside,
         shown_a=shown_a,
         shown_b=shown_b,
         segments=segment_table(found, positions),
-        noisy_tumors=evidence.is_noisy,
+        noisy_tumors=is_noisy,
+        evidence=used,
         d=d,
     )

@@ -5,37 +5,47 @@ import pandas as pd
 
 from pairgwas.base.jit import kernel
 from pairgwas.haplotypes.chain import BALANCED, N_STRENGTHS
-from pairgwas.haplotypes.faults import STRENGTHS
 from pairgwas.haplotypes.tracks import Track
 
 # Where calls say nothing, the chance of an imbalance stays at 1/2. That must not pass for one.
 _EDGE, _CORE = 0.8, 0.99
+_NEW_STRENGTH = 0.9
 _RUNS_Z, _PLAINLY_HOMOZYGOUS = 2.5, 0.3
-_PATIENT, _FIRST, _LAST, _HETEROZYGOTES, _STRENGTH = range(5)
-NO_SEGMENTS = np.zeros((0, 5))
+_PATIENT, _FIRST, _LAST, _HETEROZYGOTES, _STRENGTH, _MINOR_SHARE = range(6)
+NO_SEGMENTS = np.zeros((0, 6))
 
 
 @kernel
-def _likely_stretches(posteriors: np.ndarray) -> list[tuple[int, int, float]]:
-    """Start, stop and mean strength of each that is somewhere nearly certain."""
-    found, t = [], 0
+def _likely_stretches(
+    posteriors: np.ndarray, strengths: np.ndarray, splits: bool
+) -> list[tuple[int, int, float]]:
+    """Start, stop and mean strength of each that is somewhere nearly certain.
+
+    If it `splits`, a stretch also ends where the chain has clearly gone over to another strength.
+    """
+    found, t, chances = [], 0, np.empty(N_STRENGTHS)
     while t < len(posteriors):
-        start, peak, imbalanced, strength = t, 0.0, 0.0, 0.0
+        start, peak, imbalanced, strength, level = t, 0.0, 0.0, 0.0, -1
         while t < len(posteriors) and posteriors[t, BALANCED] < 1 - _EDGE:
-            chance = 1 - posteriors[t, BALANCED]
-            peak, imbalanced = max(peak, chance), imbalanced + chance
+            clear = level
             for k in range(N_STRENGTHS):
-                either_side = posteriors[t, 1 + k] + posteriors[t, 1 + k + N_STRENGTHS]
-                strength += STRENGTHS[k] * either_side
+                chances[k] = posteriors[t, 1 + k] + posteriors[t, 1 + k + N_STRENGTHS]
+                clear = k if chances[k] > _NEW_STRENGTH else clear
+            if splits and level not in (-1, clear):
+                break
+            chance = 1 - posteriors[t, BALANCED]
+            peak, imbalanced, level = max(peak, chance), imbalanced + chance, clear
+            for k in range(N_STRENGTHS):
+                strength += strengths[k] * chances[k]
             t += 1
         if peak > _CORE:
             found.append((start, t, strength / imbalanced))
-        t += 1
+        t += t == start
     return found
 
 
-def find_segments(
-    track: Track, posteriors: np.ndarray, calls: np.ndarray, agreements: np.ndarray
+def call_segments(
+    track: Track, posteriors: np.ndarray, strengths: np.ndarray, calls: np.ndarray, runs: np.ndarray
 ) -> np.ndarray:
     """A row for each stretch of imbalance that the tumor's own `calls` bear out.
 
@@ -43,17 +53,40 @@ def find_segments(
     homozygous calls must follow a haplotype, or be too many for errors.
     """
     found = []
-    for start, stop, strength in _likely_stretches(posteriors):
-        snps, own = track.snps[start:stop], agreements[start:stop]
+    for start, stop, strength in _likely_stretches(posteriors, strengths, False):
+        snps, own = track.snps[start:stop], runs[start:stop]
         follows_haplotype = own.sum() > _RUNS_Z * np.sqrt(np.square(own).sum())
         if follows_haplotype or (calls[snps] % 2 == 0).mean() > _PLAINLY_HOMOZYGOUS:
-            found.append((track.patient, snps[0], snps[-1], len(snps), strength))
+            found.append((track.patient, snps[0], snps[-1], len(snps), strength, np.nan))
+    return np.array(found, float) if found else NO_SEGMENTS
+
+
+def share_segments(
+    track: Track,
+    posteriors: np.ndarray,
+    strengths: np.ndarray,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    is_reads: bool,
+) -> np.ndarray:
+    """A row for each stretch of one strength. `shares` have had their offsets taken off.
+
+    The minor haplotype's share comes from their spread beyond the noise, which needs no phase.
+    """
+    found = []
+    for start, stop, strength in _likely_stretches(posteriors, strengths, True):
+        heard = start + np.flatnonzero(weights[start:stop] > 1)
+        if len(heard):
+            excess = np.sum(weights[heard] * (shares[heard] - 0.5) ** 2 - 0.25, dtype=float)
+            gap = np.sqrt(np.clip(excess / np.sum(weights[heard] - is_reads), 0, 0.25))
+            ends = track.snps[start], track.snps[stop - 1]
+            found.append((track.patient, *ends, stop - start, strength, 0.5 - gap))
     return np.array(found, float) if found else NO_SEGMENTS
 
 
 def segment_table(found: np.ndarray, positions: np.ndarray) -> pd.DataFrame:
-    """patient, start, end (the outermost heterozygotes), n_heterozygous and strength."""
-    whole = found.astype(np.int64)
+    """patient, start, end (the outermost heterozygotes), n_heterozygous, strength, minor_share."""
+    whole = found[:, :_STRENGTH].astype(np.int64)
     return pd.DataFrame(
         {
             "patient": whole[:, _PATIENT],
@@ -61,6 +94,7 @@ def segment_table(found: np.ndarray, positions: np.ndarray) -> pd.DataFrame:
             "end": positions[whole[:, _LAST]],
             "n_heterozygous": whole[:, _HETEROZYGOTES],
             "strength": found[:, _STRENGTH],
+            "minor_share": found[:, _MINOR_SHARE],
         }
     )
 

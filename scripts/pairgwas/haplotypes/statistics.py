@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtri
 
+from pairgwas.haplotypes.silence import Silence
 from pairgwas.model.mle import chi_square_p
 from pairgwas.model.multiple_testing import benjamini_hochberg
 
@@ -72,11 +73,11 @@ def retention_tests(snps: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 
 
 def lean_toward_ref(snps: pd.DataFrame) -> float:
-    """How many times as often an imbalance toward REF shows in the calls as one toward ALT.
+    """How many times as readily REF shows as ALT; NaN without REF, or if too little shows to say.
 
-    NaN if REF is unknown, or if too few show to say.
+    Of calls, that is the imbalances that show. Of a signal, it is that of a balanced tumor.
     """
-    ref, alt = snps.loc[~snps["silenced"], ["shown_ref", "shown_alt"]].sum()
+    ref, alt = snps.loc[snps["silenced"] == Silence.HEARD, ["shown_ref", "shown_alt"]].sum()
     return ref / alt if min(ref, alt) >= _LEAST_SHOWN else np.nan
 
 

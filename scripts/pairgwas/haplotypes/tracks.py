@@ -77,7 +77,7 @@ def by_group(work: Callable[[list[Track]], Result], tracks: list[Track]) -> Iter
 
 def _run_chain(
     tracks: list[Track], evidence: Evidence, hidden: np.ndarray | None
-) -> Iterator[tuple[Track, np.ndarray, np.ndarray]]:
+) -> Iterator[tuple[Track, np.ndarray, np.ndarray, np.ndarray]]:
     # Fresh memory for each patient would cost about as much as the chain itself.
     room = np.empty((2, max(len(track.snps) for track in tracks), N_STATES), np.float32)
     for track in tracks:
@@ -86,7 +86,7 @@ def _run_chain(
         if hidden is not None:
             likelihoods[np.flatnonzero(hidden.take(track.snps))] = 1
         predicted = forward_backward(likelihoods, track.redraws, track.crossings, posteriors)
-        yield track, posteriors, predicted
+        yield track, posteriors, likelihoods, predicted
 
 
 def walk(
@@ -96,13 +96,20 @@ def walk(
 
     `hidden` marks the chromosome's SNPs whose evidence is not to be seen.
     """
-    for track, posteriors, _ in _run_chain(tracks, evidence, hidden):
+    for track, posteriors, *_ in _run_chain(tracks, evidence, hidden):
         yield track, posteriors
+
+
+def walk_with_likelihoods(
+    tracks: list[Track], evidence: Evidence
+) -> Iterator[tuple[Track, np.ndarray, np.ndarray]]:
+    for track, posteriors, likelihoods, _ in _run_chain(tracks, evidence, None):
+        yield track, posteriors, likelihoods
 
 
 def log_likelihood(tracks: list[Track], evidence: Evidence) -> float:
     def of_group(group: list[Track]) -> float:
         runs = _run_chain(group, evidence, None)
-        return sum(np.log(predicted).sum(dtype=float) for _, _, predicted in runs)
+        return sum(np.log(predicted).sum(dtype=float) for *_, predicted in runs)
 
     return sum(by_group(of_group, tracks))

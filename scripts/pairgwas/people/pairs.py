@@ -1,11 +1,12 @@
 """Read which normal and which tumor belong to each patient."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from pairgwas.base.discovery import array_name
 from pairgwas.base.errors import InputError, name_some
+from pairgwas.counts.formats import pileup_samples
 from pairgwas.genotypes.samples import MAX_SAMPLES
 from pairgwas.people import tcga_sheets
 from pairgwas.people.exclusions import Exclusions
@@ -35,6 +36,18 @@ class Pairing:
 
     pairs: list[Pair] = field(default_factory=list)
     unused: dict[str, str] = field(default_factory=dict)
+
+
+def pileup_names(pairs: Iterable[Pair]) -> dict[str, str]:
+    """A pileup is named as its patient, and its two samples take their names from that pair."""
+    return {
+        unnamed: name
+        for pair in pairs
+        for unnamed, name in zip(
+            pileup_samples(pair.patient), (pair.normal, pair.tumor), strict=True
+        )
+        if name and pair.normal and pair.tumor
+    }
 
 
 def _read_pairs_table(path: str, by_file: bool, exclusions: Exclusions) -> Pairing:

@@ -13,7 +13,7 @@ from pairgwas.people.exclusions import Exclusions
 from pairgwas.people.gdc_annotations import flagged_arrays
 from pairgwas.people.labels import read_labels
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
-from pairgwas.people.pairs import Pair, Pairing, read_pairs
+from pairgwas.people.pairs import Pair, Pairing, pileup_names, read_pairs
 from pairgwas.people.phenotype import Phenotype, read_phenotype
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
@@ -128,6 +128,8 @@ def build_roster(
     patients = pd.DataFrame(rows).astype({**texts, "status": "Int8"})
     patients["label"] = _labels_of(patients, labels) if labels else ""
 
+    named = pileup_names(pairing.pairs)
+    present = {named.get(sample, sample) for sample in present}
     absent: dict[str, list[str]] = {}
     for pair in pairing.pairs:
         for sample in (pair.normal, pair.tumor):

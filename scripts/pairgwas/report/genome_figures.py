@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
-from pairgwas.haplotypes.outputs import LOH_FREQUENCY, RETENTION_RECORD
+from pairgwas.haplotypes.outputs import LOH_FREQUENCY, RETENTION, RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION
 from pairgwas.report import style
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log, panels, visible
@@ -19,6 +19,7 @@ from pairgwas.study.study import Study
 
 _MOST_LABELS = 12
 _TITLES = {"loh_p": "loh", "retention_p": "haplotype test", "published_p": "published"}
+_TITLES["control_p"] = "on the normals"
 
 
 class _GenomeAxis:
@@ -126,11 +127,12 @@ def _qq(axes: Any, p: pd.Series, color: str, title: str) -> None:
 
 def draw_qq(study: Study) -> Figure:
     tests = tests_of(study)
-    shown = [*tests.names, "published_p"]
+    has_control = RETENTION in study and "control_p" in study.columns_of(RETENTION)
+    shown = [*tests.names, "published_p", *["control_p"] * has_control]
     snps, (figure, row) = study.snps(tests.tables, shown), panels(3.6, 1, len(shown))
     calibrations = {"loh_p": LOH_CALIBRATION, "retention_p": RETENTION_RECORD}
     for axes, test in zip(row, shown, strict=True):
-        note = "not calibrated"
+        note = "a control" if test == "control_p" else "not calibrated"
         if test in calibrations:
             record = study.record(calibrations[test])
             has_tau = record.get("estimated", True)

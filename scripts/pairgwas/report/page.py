@@ -15,10 +15,11 @@ from scipy.special import chdtrc
 from pairgwas import __version__
 from pairgwas.annotation.outputs import REFFLAT_RECORD
 from pairgwas.base.config import workflow_folder
-from pairgwas.cohort.outputs import FILTERS, PATIENTS
+from pairgwas.cohort.outputs import FILTERS, PATIENTS, SNPS
 from pairgwas.evaluation.outputs import AUC, LISTED_GENES
 from pairgwas.forest.outputs import HITS, THRESHOLDS
-from pairgwas.haplotypes.outputs import RETENTION_RECORD
+from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
+from pairgwas.model.multiple_testing import benjamini_hochberg
 from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS, MODELS
 from pairgwas.report import outputs as out
 from pairgwas.sets.outputs import (
@@ -49,6 +50,7 @@ _SET_TABLES = {
 _HIT_COLUMNS = ["node", "chrom", "pos", "layer", "df", "p_value", "p_adjusted", "snps"]
 _TOP_ROWS, _MOST_HITS = 10, 50
 _DOUBTFUL_RHAT, _DOUBTFUL_DISTANCE = 1.05, 0.03
+_DOUBTFUL_CONTROL, _SOME_CONTAMINATION = 0.001, 0.02
 
 
 def _record(study: Study, table: Table) -> dict[str, Any]:
@@ -101,6 +103,34 @@ def _is_weak(n_informative: int, n_genes: int) -> bool:
     return chdtrc(1, n_informative) * max(n_genes, 1) > SIGNIFICANT_Q
 
 
+def _control(study: Study, significant: pd.DataFrame) -> dict[str, Any] | None:
+    """What the haplotype test finds in the normals, and the significant genes that it touches."""
+    if RETENTION not in study or "control_p" not in study.columns_of(RETENTION):
+        return None
+    tested = study.snps([SNPS, RETENTION], ["snp", "control_p"]).dropna()
+    p = tested["control_p"].to_numpy()
+    leaning = tested["snp"][p < _DOUBTFUL_CONTROL]
+    return {
+        "n_tested": len(p),
+        "nominal_share": (p < 0.05).sum() / max(len(p), 1),
+        "n_significant": int((benjamini_hochberg(p) < SIGNIFICANT_Q).sum()),
+        "genes": significant["gene"][significant["lead_snp"].isin(leaning)].tolist(),
+    }
+
+
+def _contamination(study: Study) -> dict[str, Any] | None:
+    patients = study.load(PATIENTS, ["reason", "contamination"]).dropna()
+    kept = patients["contamination"][patients["reason"] == ""]
+    if kept.empty:
+        return None
+    return {
+        "median": kept.median(),
+        "n_some": int((kept > _SOME_CONTAMINATION).sum()),
+        "some": _SOME_CONTAMINATION,
+        "n_dropped": int((patients["reason"] == "contaminated").sum()),
+    }
+
+
 def _paired_facts(study: Study) -> dict[str, Any]:
     genes, ranking = study.load(GENES), tests_of(study).ranking
     significant = genes[genes["q_value"] < SIGNIFICANT_Q]
@@ -118,6 +148,8 @@ def _paired_facts(study: Study) -> dict[str, Any]:
         "snp_hits": (q_values < SIGNIFICANT_Q).sum().to_dict(),
         "calibration": _record(study, LOH_CALIBRATION),
         "retention": retention,
+        "control": _control(study, significant),
+        "contamination": _contamination(study),
         "sets": {},
     }
     for name, (table, columns) in _SET_TABLES.items():

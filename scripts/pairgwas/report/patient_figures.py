@@ -18,10 +18,11 @@ from pairgwas.study.writing import Parts
 
 LEAST_PER_BIN = 5
 _CHECKS = {
-    "opposite_homozygous": ("Homozygous normals\nthat are opposite in the tumor", "opposite"),
-    "turned_heterozygous": ("Homozygous normals\nthat are heterozygous in the tumor", "reversed"),
-    "lost_heterozygous": ("Heterozygous normals\nthat are homozygous in the tumor", None),
-    "missing": ("SNPs missing\nin the normal or the tumor", "missing"),
+    "opposite_homozygous": ("Homozygous normals that\nare opposite in the tumor", "opposite"),
+    "turned_heterozygous": ("Homozygous normals that\nturn heterozygous", "reversed"),
+    "lost_heterozygous": ("Heterozygous normals that\nturn homozygous", None),
+    "missing": ("SNPs missing in the\nnormal or the tumor", "missing"),
+    "contamination": ("Tumor reads that are\nanother person's", "contamination"),
 }
 
 
@@ -74,8 +75,11 @@ def draw_pca(patients: pd.DataFrame) -> Figure:
 
 
 def draw_pair_checks(patients: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
-    figure, row = panels(3.2, 1, len(_CHECKS))
-    for axes, (column, (label, limit)) in zip(row, _CHECKS.items(), strict=True):
+    checks = dict(_CHECKS)
+    if patients["contamination"].isna().all():
+        del checks["contamination"]
+    figure, row = panels(3.2, 1, len(checks))
+    for axes, (column, (label, limit)) in zip(row, checks.items(), strict=True):
         values = patients[column].dropna()
         axes.set_xlabel(label, fontsize=8.5)
         if len(values) < 2 * LEAST_PER_BIN:

@@ -14,6 +14,7 @@ SCORE_COLORS = {
     "loh_p": BLUE,
     "retention_p": GREEN,
     "published_p": VERMILION,
+    "control_p": DARK,
     "loh_single": SKY,
     "loh_multi": PURPLE,
     "published_single": ORANGE,

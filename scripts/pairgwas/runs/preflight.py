@@ -75,7 +75,8 @@ def preflight(config: Mapping[str, Any], files: Files, say: Callable[[str], None
     try:
         say(f"genotypes: {len(files['genotypes']):,} files")
         kind, needs_phase = genotype_kind(config["genotypes"]), config["phase"] == "input"
-        samples = inspect_genotypes(kind, as_sources(kind, files["genotypes"]), build, needs_phase)
+        sources = as_sources(kind, files["genotypes"])
+        samples = inspect_genotypes(kind, sources, build, needs_phase, say)
         roster = roster_of(kind, files, samples)
         n_people = n_studied(roster.patients)
         for line in _people(config, files, roster):

@@ -9,9 +9,13 @@ import pandas as pd
 from pairgwas.simulate.calling import call_genotypes, reported_phase
 from pairgwas.simulate.copy_numbers import sample_copies
 from pairgwas.simulate.losses import kept_haplotypes
-from pairgwas.simulate.probes import call_shares, draw_probes
+from pairgwas.simulate.probes import call_shares, draw_probes, measure_baf
+from pairgwas.simulate.reads import LIBRARY, called, draw_sites, sequence
 from pairgwas.simulate.settings import CohortSettings
 from pairgwas.simulate.shares import Duplications, allele_shares
+from pairgwas.store.planes import BAF, DEPTHS
+
+_MIN_DEPTH = 8  # the default of genotypes.min_depth
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,12 @@ class Block:
     first_haplotype: np.ndarray  # its allele, as a phaser with switch errors would give it
     alleles: np.ndarray  # the true ones, with a last axis of two haplotypes
     kept: np.ndarray  # the haplotype that the tumor has more of, or -1
+    signal: np.ndarray | None = None  # (SNPs, normals and then tumors, REF or ALT)
 
     @classmethod
     def joined(cls, blocks: list["Block"]) -> "Block":
         sites = pd.concat([block.sites for block in blocks], ignore_index=True)
-        names = [own.name for own in fields(cls)[1:]]
+        names = [own.name for own in fields(cls)[1:] if getattr(blocks[0], own.name) is not None]
         return cls(sites, *(np.concatenate([getattr(b, name) for b in blocks]) for name in names))
 
     def all_knowing_chi_square(self, snp: int) -> float:
@@ -56,6 +61,35 @@ def blocks_from_losses(
         yield Block(own.assign(bias=bias), normals, tumors, phase, alleles, kept)
 
 
+def _measured(
+    sites: pd.DataFrame,
+    alleles: np.ndarray,
+    germline: np.ndarray,
+    somatic: np.ndarray,
+    patients: pd.DataFrame,
+    settings: CohortSettings,
+    random: np.random.Generator,
+) -> tuple[pd.DataFrame, list[np.ndarray], np.ndarray | None]:
+    """Each site's faults, each tissue's calls, and any signal."""
+    shares = dict(zip(("normal", "tumor"), allele_shares(alleles, germline, somatic), strict=True))
+    physics = settings.physics
+    if settings.signal is DEPTHS:
+        faults, libraries = draw_sites(sites, settings.sequencing, random), patients[LIBRARY]
+        copies = {"normal": germline, "tumor": germline * somatic.transpose(2, 0, 1)}
+        strangers, reads = np.roll(shares["normal"], 1, axis=1), []
+        for tissue, own in shares.items():
+            amounts = np.add(copies[tissue][..., 0], copies[tissue][..., 1], dtype=np.float32) / 2
+            reads.append(sequence(own, amounts, strangers, tissue, faults, libraries, random))
+        return faults, [called(own, _MIN_DEPTH) for own in reads], np.hstack(reads)
+    probes = draw_probes(len(sites), physics, random).set_index(sites.index)
+    if settings.signal is BAF:
+        seen = [measure_baf(own, t, probes, patients, physics, random) for t, own in shares.items()]
+        return probes, [calls for calls, _ in seen], np.hstack([baf for _, baf in seen])
+    on_plate = patients["on_plate"].to_numpy()
+    calls = [call_shares(own, t, probes, on_plate, physics, random) for t, own in shares.items()]
+    return probes, calls, None
+
+
 def blocks_from_shares(
     sites: pd.DataFrame,
     haplotypes: Iterable[tuple[slice, np.ndarray]],
@@ -65,19 +99,12 @@ def blocks_from_shares(
     settings: CohortSettings,
     random: np.random.Generator,
 ) -> Iterator[Block]:
-    purity, on_plate = patients["purity"].to_numpy(), patients["on_plate"].to_numpy()
+    purity, switched = patients["purity"].to_numpy(), np.zeros(len(patients), bool)
     imbalanced = segments[segments["major"] > segments["minor"]]
-    switched = np.zeros(len(patients), bool)
     for rows, alleles in haplotypes:
         own, positions = sites.iloc[rows], sites["pos"].to_numpy()[rows]
-        germline = duplications.germline_copies(positions)
-        shares = allele_shares(alleles, germline, sample_copies(segments, purity, positions))
-
-        probes = draw_probes(len(own), settings.physics, random).set_index(own.index)
-        normals, tumors = (
-            call_shares(share, tissue, probes, on_plate, settings.physics, random)
-            for share, tissue in zip(shares, ("normal", "tumor"), strict=True)
-        )
+        copies = duplications.germline_copies(positions), sample_copies(segments, purity, positions)
+        faults, calls, signal = _measured(own, alleles, *copies, patients, settings, random)
         phase = reported_phase(alleles, switched, settings.switch_error, random)
         kept = kept_haplotypes(imbalanced, positions, len(patients))
-        yield Block(own.join(probes), normals, tumors, phase, alleles, kept)
+        yield Block(own.join(faults), calls[0], calls[1], phase, alleles, kept, signal)

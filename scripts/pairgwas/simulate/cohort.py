@@ -13,8 +13,11 @@ from pairgwas.simulate.copy_numbers import draw_segments
 from pairgwas.simulate.genes import draw_genes
 from pairgwas.simulate.haplotypes import Chromosome, draw_chromosome, haplotype_blocks
 from pairgwas.simulate.losses import draw_losses, favor_alt
+from pairgwas.simulate.probes import draw_arrays
+from pairgwas.simulate.reads import draw_libraries
 from pairgwas.simulate.settings import CohortSettings, Scaffold
 from pairgwas.simulate.shares import draw_duplications
+from pairgwas.store.planes import BAF, DEPTHS
 
 # GDC's words, so that the TCGA configs work on a simulated download.
 ANCESTRIES = ("white", "black or african american", "asian")
@@ -46,6 +49,10 @@ class Cohort:
             self.patients = self.patients.assign(real_tumor=purity.index, purity=purity.to_numpy())
         if settings.mechanism == "shares":
             self.patients["on_plate"] = np.arange(n) < settings.physics.plate * n
+        if settings.signal is DEPTHS:
+            self.patients = self.patients.join(draw_libraries(n, settings.sequencing, random))
+        elif settings.signal is BAF:
+            self.patients = self.patients.join(draw_arrays(n, random))
         chroms = sorted(self.scaffold.positions) or range(1, settings.chromosomes + 1)
         self.lengths = {chrom: AUTOSOME_LENGTHS[settings.build][chrom - 1] for chrom in chroms}
         self.duplications: list[pd.DataFrame] = []

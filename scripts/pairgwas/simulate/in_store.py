@@ -17,18 +17,18 @@ from pairgwas.store.masking import no_verdicts
 from pairgwas.store.outputs import STORE
 from pairgwas.store.packing import FIRST_HAS_A, pack
 from pairgwas.store.pieces import Piece
-from pairgwas.store.planes import CALLS, PHASE
+from pairgwas.store.planes import BAF, CALLS, PHASE, WHOLE_BAF
 from pairgwas.store.sites import describe_sites
 from pairgwas.study.study import Study
 
 
-def cohort_in_store(folder: Path, cohort: Cohort) -> Study:
+def cohort_in_store(folder: Path, cohort: Cohort, knows_ref: bool = True) -> Study:
     """A study that has its store, roster and genes. Patients are in the order of their numbers."""
     study, patients = Study(folder), cohort.patients["patient"]
     roster = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         samples = [*roster["normal"], *roster["tumor"]]
-        piece = Piece(Path(scratch), "simulated", "vcf", [samples], first_is_ref=True)
+        piece = Piece(Path(scratch), "simulated", "vcf", [samples], first_is_ref=knows_ref)
 
         def store_calls() -> Iterator[pd.DataFrame]:
             with open(piece.file(CALLS), "wb") as calls, open(piece.file(PHASE), "wb") as phase:
@@ -36,6 +36,10 @@ def cohort_in_store(folder: Path, cohort: Cohort) -> Study:
                     calls.write(pack(np.hstack([block.normals, block.tumors])).data)
                     sides = (FIRST_HAS_A + block.first_haplotype) * (block.normals == 1)
                     phase.write(pack(np.hstack([sides, np.zeros_like(sides)])).data)
+                    if block.signal is not None and (plane := cohort.settings.signal):
+                        most = WHOLE_BAF if plane is BAF else None
+                        with open(piece.file(plane), "ab") as signal:
+                            np.clip(block.signal, 0, most).tofile(signal)
                     own = block.sites.astype({"chrom": "str"})
                     yield describe_sites(
                         *(own[c].tolist() for c in ("snp", "chrom", "pos", "ref", "alt"))

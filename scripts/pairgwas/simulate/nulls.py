@@ -42,3 +42,29 @@ NULLS: dict[str, CohortSettings] = {
     "no LD": _SHARES.changed(ld_length=0),
     "mixed ancestries": _SHARES.changed(other_ancestry=0.5),
 }
+
+# With a signal. All sequenced ones have the biases of sites and samples that real exomes have.
+_EXOME = _PLAIN.changed(assay="exome", other_ancestry=0, snps=24_000, chromosomes=6)
+_ALL_AT_ONCE = {"ffpe": 0.5, "contaminated": 0.3, "duplications": 0.2, "paralogs": 0.5}
+_FAULTY = _EXOME.changed(sample_bias=0.16, sample_depths=0.35, **_ALL_AT_ONCE)
+_BAF = _EXOME.changed(assay="baf", spacing=4000, dead_probes=0.02, duplications=0.2)
+
+SIGNAL_NULLS: dict[str, CohortSettings] = {
+    "exomes": _EXOME,
+    "site bias": _EXOME.changed(site_bias=0.24, skewed_sites=0.05),
+    "each tumor's reference bias": _EXOME.changed(sample_bias=0.2),
+    "FFPE": _EXOME.changed(ffpe=1),
+    "contamination": _EXOME.changed(contaminated=1),
+    "duplications": _EXOME.changed(duplications=0.2),
+    "paralogs": _EXOME.changed(paralogs=0.5),
+    "uneven depth": _EXOME.changed(site_depths=1, sample_depths=0.4, normal_depth=50),
+    "all faults, 40 pairs": _FAULTY.changed(pairs=40, snps=100_000, chromosomes=22),
+    "all faults, 800 pairs": _FAULTY,
+    "all faults, 3,000 pairs": _FAULTY.changed(pairs=3000),
+    "genomes with all faults": _FAULTY.changed(assay="genome", snps=40_000, chromosomes=2),
+    "genomes, 3,000 pairs": _FAULTY.changed(assay="genome", pairs=3000, chromosomes=1),
+    "BAF, 40 pairs": _BAF.changed(pairs=40, snps=100_000),
+    "BAF, 800 pairs": _BAF,
+    "BAF, 3,000 pairs": _BAF.changed(pairs=3000),
+    "BAF with a plate": _BAF.changed(plate=0.2),
+}

@@ -16,6 +16,7 @@ from pairgwas.base.jit import kernel
 from pairgwas.base.random_streams import random_bits
 from pairgwas.simulate.calling import option
 from pairgwas.store.packing import MISSING
+from pairgwas.store.planes import WHOLE_BAF
 
 _BACKGROUND = 0.05  # an absent allele still gives this share of the signal
 _OFFSET_FREEDOM, _NOISE_FREEDOM = 3, 7
@@ -23,6 +24,7 @@ _NOISE_SPREAD, _THRESHOLD_SPREAD = 0.25, 0.1  # of their logs, over probes
 _UNCLEAR = 0.03  # logits on each side of a threshold
 _DEAD_OFFSET, _DEAD_NOISE = 3.0, 8.0
 _NOISE_BITS = 16
+_ARRAY_SPREAD, _HOMOZYGOUS_BAF = 0.2, 0.23
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Physics:
     plate: float = option(0, "share of the tumors that lie on a faulty plate")
     plate_offsets: float = option(0.5, "spread over probes of that plate's offsets", 0, 2)
     plate_lean: float = option(0, "offset of every probe toward REF on that plate", 0, 2)
+    baf_noise: float = option(0.03, "scale of a usual probe's noise in BAF, a t(7)", 0, 0.3)
 
 
 def draw_probes(n: int, physics: Physics, random: np.random.Generator) -> pd.DataFrame:
@@ -130,3 +133,35 @@ def call_shares(
     numbers, key = np.array(probes[names], order="C"), random.integers(1 << 63, dtype=np.uint64)
     on_plate = on_plate & (tissue == "tumor")
     return _call(shares, numbers, no_calls, on_plate, _noise_quantiles(), key)
+
+
+def draw_arrays(n: int, random: np.random.Generator) -> pd.DataFrame:
+    """A row per patient: how noisy each of their two arrays is."""
+    noise = random.lognormal(0, _ARRAY_SPREAD, (n, 2))
+    return pd.DataFrame(noise, columns=["normal_noise", "tumor_noise"])
+
+
+def measure_baf(
+    shares: np.ndarray,
+    tissue: str,
+    probes: pd.DataFrame,
+    patients: pd.DataFrame,
+    physics: Physics,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """ALT copies called, and the (SNPs, patients, REF or ALT) shares read, out of WHOLE_BAF.
+
+    An offset makes one allele brighter. Noise comes after that, so a BAF can leave 0 to 1.
+    """
+    probe = {name: own.to_numpy(np.float32)[:, None] for name, own in probes.items()}
+    on_plate = patients["on_plate"].to_numpy() & (tissue == "tumor")
+    alt = shares * np.exp(probe[f"{tissue}_offset"] + probe["plate_offset"] * on_plate)
+    scale = probe[f"{tissue}_noise"] * patients[f"{tissue}_noise"].to_numpy(np.float32)
+    noise = _noise_quantiles()[
+        random.integers(1 << _NOISE_BITS, size=shares.shape, dtype=np.uint16)
+    ]
+    baf = alt / (alt + 1 - shares) + noise * scale * (physics.baf_noise / max(physics.noise, 1e-9))
+    calls = np.digitize(baf, [_HOMOZYGOUS_BAF, 1 - _HOMOZYGOUS_BAF]).astype(np.uint8)
+    calls[random.random(shares.shape, np.float32) < physics.dropouts] = MISSING
+    read = np.rint(WHOLE_BAF * np.clip(baf, -1, 2)).astype(np.int16)
+    return calls, np.stack([WHOLE_BAF - read, read], axis=2)

@@ -10,6 +10,8 @@ from pairgwas.simulate.calling import Calling, option
 from pairgwas.simulate.copy_numbers import RealTumors
 from pairgwas.simulate.haplotypes import BASES_PER_RECOMBINATION
 from pairgwas.simulate.probes import Physics
+from pairgwas.simulate.reads import Sequencing
+from pairgwas.store.planes import BAF, DEPTHS, Plane
 
 # Two unrelated ways from a tumor to its calls, each with the field that holds its settings. With
 # `shares`, copy numbers give allele shares, which noisy probes read. With `losses`, each lost
@@ -17,6 +19,13 @@ from pairgwas.simulate.probes import Physics
 MECHANISMS: dict[str, tuple[str, Any]] = {
     "shares": ("physics", Physics),
     "losses": ("calling", Calling),
+}
+# What measures the shares, with its usual settings. `calls` is an array's calls alone.
+ASSAYS: dict[str, dict[str, Any]] = {
+    "calls": {},
+    "baf": {"mechanism": "shares"},
+    "exome": {"mechanism": "shares", "spacing": 25_000},
+    "genome": {"mechanism": "shares", "spacing": 1000, "site_depths": 0.15},
 }
 
 
@@ -42,18 +51,29 @@ class CohortSettings:
     seed: int = option(1, "seed of all that is random", 0, 2**62)
     build: str = "hg19"
     mechanism: str = "losses"
+    assay: str = "calls"
     calling: Calling = field(default_factory=Calling)
     physics: Physics = field(default_factory=Physics)
+    sequencing: Sequencing = field(default_factory=Sequencing)
 
     def __post_init__(self) -> None:
         if self.mechanism not in MECHANISMS:
             raise ValueError(f"the mechanism must be one of {', '.join(MECHANISMS)}")
+        if self.assay not in ASSAYS or (self.signal and self.mechanism != "shares"):
+            raise ValueError("an assay other than calls needs the mechanism shares")
+
+    @property
+    def signal(self) -> Plane | None:
+        return {"calls": None, "baf": BAF}.get(self.assay, DEPTHS)
 
     def changed(self, **options: Any) -> "CohortSettings":
-        """A copy with other values for its own fields, or for those of its mechanism."""
-        part, kind = MECHANISMS[options.get("mechanism", self.mechanism)]
-        inner = {own.name: options.pop(own.name) for own in fields(kind) if own.name in options}
-        return replace(self, **{part: replace(getattr(self, part), **inner)} | options)
+        """A copy with other values for its own fields, or for those of its mechanism or reads."""
+        options = ASSAYS[options.get("assay", "calls")] | options
+        parts = [MECHANISMS[options.get("mechanism", self.mechanism)], ("sequencing", Sequencing)]
+        for part, kind in parts:
+            inner = {own.name: options.pop(own.name) for own in fields(kind) if own.name in options}
+            options.setdefault(part, replace(getattr(self, part), **inner))
+        return replace(self, **options)
 
 
 @dataclass(frozen=True)

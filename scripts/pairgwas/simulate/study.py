@@ -11,6 +11,7 @@ import yaml
 from pairgwas.base.files import write_json, write_text
 from pairgwas.simulate.cohort import Cohort, CohortSettings
 from pairgwas.simulate.genes import write_mutations, write_refflat, write_sets
+from pairgwas.simulate.signal_files import COUNTERS, CountWriter
 from pairgwas.simulate.tcga import TcgaWriter
 from pairgwas.simulate.writers import PlinkWriter, VcfWriter, phased_codes
 from pairgwas.tables.tsv import write_tsv
@@ -19,6 +20,7 @@ _TABLES = {"pairs": "pairs.tsv", "ancestry": {"labels": "labels.tsv"}}
 FORMATS: dict[str, dict[str, object]] = {
     "vcf": {"genotypes": {"vcf": "cohort.vcf.gz"}, **_TABLES},
     "plink": {"genotypes": {"plink": "cohort"}, **_TABLES},
+    **{name: {"genotypes": {"counts": name}, **_TABLES} for name in COUNTERS},
     "tcga": {
         "genotypes": {
             "birdseed": "tcga/birdseed",
@@ -32,12 +34,18 @@ _PLANTED_COLUMNS = ["gene", "snp", "chrom", "pos", "favored_allele", "odds"]
 
 
 def _write_genotypes(
-    folder: Path, cohort: Cohort, samples: list[str], formats: Sequence[str]
+    folder: Path, cohort: Cohort, pairs: pd.DataFrame, formats: Sequence[str]
 ) -> pd.DataFrame:
     settings, races = cohort.settings, cohort.patients["race"]
+    samples = [*pairs["normal"], *pairs["tumor"]]
+    counters = [
+        CountWriter(folder / name, counter, pairs, cohort.lengths)
+        for name, counter in COUNTERS.items()
+        if name in formats
+    ]
     vcf = plink = tcga = None
     if "vcf" in formats:
-        vcf = VcfWriter(folder / "cohort.vcf.gz", samples, cohort.lengths)
+        vcf = VcfWriter(folder / "cohort.vcf.gz", samples, cohort.lengths, settings.signal)
     if "plink" in formats:
         plink = PlinkWriter(folder / "cohort", samples)
     if "tcga" in formats:
@@ -47,7 +55,10 @@ def _write_genotypes(
         probes.append(block.sites.drop(columns=["chrom", "pos", "ref", "alt"]))
         if vcf:
             phased = phased_codes(block.normals, block.first_haplotype)
-            vcf.write(block.sites, np.hstack([phased, block.tumors]))
+            vcf.write(block.sites, np.hstack([phased, block.tumors]), block.signal)
+        if block.signal is not None:
+            for counter in counters:
+                counter.write(block.sites, block.signal)
         for writer in (plink, tcga):
             if writer:
                 writer.write(block.sites, np.hstack([block.normals, block.tumors]))
@@ -61,7 +72,7 @@ def write_study(folder: Path, settings: CohortSettings, formats: Sequence[str]) 
     cohort = Cohort(settings)
     patients = cohort.patients["patient"]
     pairs = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
-    probes = _write_genotypes(folder, cohort, [*pairs["normal"], *pairs["tumor"]], formats)
+    probes = _write_genotypes(folder, cohort, pairs, formats)
     write_tsv(folder / "pairs.tsv", pairs)
     write_tsv(folder / "labels.tsv", cohort.patients[["patient", "race"]])
 

@@ -8,12 +8,22 @@ import pandas as pd
 
 from pairgwas.base.files import write_text
 from pairgwas.genotypes.plink import BED_MAGIC
+from pairgwas.simulate.signal_files import signal_records
 from pairgwas.store.packing import pack
+from pairgwas.store.planes import BAF, DEPTHS, Plane
 from pairgwas.store.vcf_text import PHASED, vcf_header, vcf_records
 from pairgwas.tables.tsv import gzipped
 
 # With ALT as PLINK's A1, from copies of ALT or a missing call.
 _BED_CODES = np.array([3, 2, 0, 1], np.uint8)
+_META = {
+    None: [],
+    DEPTHS: ['##FORMAT=<ID=AD,Number=R,Type=Integer,Description="Reads of each allele">'],
+    BAF: [
+        *(f'##INFO=<ID=ALLELE_{x},Number=1,Type=Integer,Description="{x} allele">' for x in "AB"),
+        '##FORMAT=<ID=BAF,Number=1,Type=Float,Description="Share of ALLELE_B">',
+    ],
+}
 
 
 def phased_codes(calls: np.ndarray, first_haplotype: np.ndarray) -> np.ndarray:
@@ -23,13 +33,26 @@ def phased_codes(calls: np.ndarray, first_haplotype: np.ndarray) -> np.ndarray:
 
 
 class VcfWriter:
-    def __init__(self, path: Path, samples: Sequence[str], lengths: Mapping[int, int]) -> None:
-        self._path = path
-        path.write_bytes(gzipped(vcf_header(samples, lengths, "pairgwas (simulated data)")))
+    def __init__(
+        self,
+        path: Path,
+        samples: Sequence[str],
+        lengths: Mapping[int, int],
+        kind: Plane | None = None,
+    ) -> None:
+        self._path, self._kind = path, kind
+        header = vcf_header(samples, lengths, "pairgwas (simulated data)", _META[kind])
+        path.write_bytes(gzipped(header))
 
-    def write(self, sites: pd.DataFrame, codes: np.ndarray) -> None:
+    def write(
+        self, sites: pd.DataFrame, codes: np.ndarray, signal: np.ndarray | None = None
+    ) -> None:
+        if self._kind and signal is not None:
+            records = signal_records(sites, codes, signal, self._kind)
+        else:
+            records = vcf_records(sites, codes)
         with open(self._path, "ab") as file:
-            file.write(gzipped(vcf_records(sites, codes)))
+            file.write(gzipped(records))
 
 
 class PlinkWriter:

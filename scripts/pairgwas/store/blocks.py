@@ -10,10 +10,10 @@ from pairgwas.store.packing import rows_per_block
 from pairgwas.store.reader import Store
 
 
-def snp_blocks(store: Store, snps: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def snp_blocks(store: Store, snps: pd.DataFrame, bytes_per_call: int = 1) -> Iterator[pd.DataFrame]:
     """Runs of `snps`, which is sorted by chrom, that each lie on one chromosome."""
     for _, on_chromosome in snps.groupby("chrom"):
-        for rows in spans(len(on_chromosome), rows_per_block(len(store.samples))):
+        for rows in spans(len(on_chromosome), rows_per_block(bytes_per_call * len(store.samples))):
             yield on_chromosome.iloc[rows]
 
 

@@ -44,5 +44,9 @@ class Plane:
 
 CALLS = Plane("calls", "copies of the site's second allele, or MISSING")
 PHASE = Plane("phase", "which allele a heterozygote's first haplotype has, or UNPHASED")
-SIGNAL = Plane("signal", "how strongly each allele was seen; 0 twice for no signal", np.uint16)
-PLANES = (CALLS, PHASE, SIGNAL)
+# Both kinds of signal have 0 twice where there is none.
+DEPTHS = Plane("depths", "the reads of each allele", np.uint16)
+BAF = Plane("baf", "each allele's share of an array's intensity, out of WHOLE_BAF", np.uint16)
+SIGNALS = (DEPTHS, BAF)
+PLANES = (CALLS, PHASE, *SIGNALS)
+MOST_READS, WHOLE_BAF = 65_535, 10_000

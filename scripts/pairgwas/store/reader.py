@@ -89,6 +89,11 @@ class Store:
         """(rows, columns) uint8 copies of allele_b, or of allele_a where `flip`; 3 is missing."""
         return unpack(self.read(CALLS, chrom, rows), columns, flip)
 
+    def signal(self, plane: Plane, chrom: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """(rows, columns, allele_a or allele_b) uint16."""
+        both_alleles = self.read(plane, chrom, rows).view(np.uint32)
+        return both_alleles.take(columns, axis=1).view(np.uint16)
+
     def phase(self, chrom: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(rows, columns) uint8 phase codes, as in store.packing."""
         if not self.has(PHASE, chrom):

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, chromosome_number
+from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, X, chromosome_number
 
 Texts: TypeAlias = Sequence[str] | pa.Array
 
@@ -18,6 +18,8 @@ BASES = np.array([*"ACGT", None])
 UNKNOWN, NOT_A_BASE = 4, 5
 _SPELLINGS = pa.array([*"ACGT", ".", "0"])
 _POSITION_BITS = 40
+# A third allele is rare if at most this many samples carry it, or this share of them.
+_FEW_CARRIERS, _RARE_SHARE = 5, 0.1
 
 
 class Flaw(IntEnum):
@@ -29,6 +31,7 @@ class Flaw(IntEnum):
     FAILED_FILTER = 5
     MULTI_ALLELIC = 6
     REPEATED = 7
+    NOT_IN_VCF = 8
 
 
 FLAW_WORDS = np.array(
@@ -41,6 +44,7 @@ FLAW_WORDS = np.array(
         "failed FILTER",
         "multi-allelic",
         "repeated position",
+        "counted, but not in the VCF",
     ]
 )
 
@@ -56,6 +60,12 @@ def chromosome_of(sites: pd.Index | pd.Series) -> np.ndarray:
 
 def position_of(sites: pd.Index | pd.Series) -> np.ndarray:
     return sites.to_numpy() & (1 << _POSITION_BITS) - 1
+
+
+def place_of(site: int) -> str:
+    """A site as a message names it."""
+    chrom, pos = divmod(int(site), 1 << _POSITION_BITS)
+    return f"{'X' if chrom == X else chrom}:{pos}"
 
 
 def _text(values: Texts) -> pa.Array:
@@ -106,6 +116,13 @@ def describe_sites(
     return pa.table(
         {"snp": snp, **columns, "first": first, "second": second, "flaw": flaw}
     ).to_pandas()
+
+
+def is_rare_third(third: np.ndarray, second: np.ndarray, n_samples: int) -> np.ndarray:
+    """From the carriers of a site's second allele, and of any further one."""
+    return (third == 0) | (
+        (third < second) & (third <= max(_FEW_CARRIERS, _RARE_SHARE * n_samples))
+    )
 
 
 def last_positions(sites: pd.DataFrame) -> dict[int, int]:

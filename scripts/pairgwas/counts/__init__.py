@@ -1,0 +1,1 @@
+"""Folders of allele counts: their formats, and how they become a store."""

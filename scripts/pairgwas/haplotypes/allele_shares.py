@@ -1,0 +1,198 @@
+"""Read depths or BAF as evidence for the chain, and the passes that fit their faults.
+
+The logit of B's share is the site's offset, plus the sample's own bias toward ALT, plus the state's
+imbalance. Each share is compared with what its neighbors alone predict, and the offsets and biases
+move to leave no difference. A sample whose shares scatter more than they should counts for less.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from pairgwas.base.jit import kernel
+from pairgwas.haplotypes.chain import N_STATES, signed
+from pairgwas.haplotypes.normal_sites import (
+    Sites,
+    fit_sites,
+    shares_and_weights,
+    silence_duplications,
+)
+from pairgwas.haplotypes.segments import share_segments
+from pairgwas.haplotypes.shrinkage import shrunk
+from pairgwas.haplotypes.signals import Signals
+from pairgwas.haplotypes.silence import Silence
+from pairgwas.haplotypes.tracks import Track, by_group, walk_with_likelihoods
+
+STRENGTHS = np.array([0.2, 0.45, 0.8, 1.35, 2.4])  # logits
+_LOGITS = signed(STRENGTHS).astype(np.float32)[:, None]
+_ODDS = np.exp(signed(STRENGTHS))
+_BETWEEN_STRENGTHS = 0.2  # a true imbalance misses the nearest strength by about this share of it
+_FREEDOM, _OUTLIERS = 7, 1e-4
+_BIAS_VARIANCE, _IMAGINED_SITES = 0.1**2, 20
+_MOST_SHIFT, _NOISY_SAMPLE = 0.5, 2.0
+_PASSES, _PASSES_FOR_REF = 2, 3
+_MOST_Z, _NOISY_RATIO, _NOISY_Z = 4.0, 2.5, 4.0
+_SCORE, _INFORMATION, _SQUARES, _SAMPLES, _FOR_ALT = _SITE_SUMS = range(5)
+
+
+@kernel
+def _compare(
+    seen: tuple[np.ndarray, np.ndarray, np.ndarray],
+    chain: tuple[np.ndarray, np.ndarray],
+    snps: np.ndarray,
+    toward_alt: np.ndarray,
+    bias: float,
+    is_reads: bool,
+    of_sites: np.ndarray,
+) -> tuple[float, float, float, float]:
+    """Add one sample to `of_sites`. Returns its bias' score and information, and its squared z
+    scores about the fitted states with their number."""
+    (shares, weights, odds), (posteriors, likelihoods) = seen, chain
+    own_score = own_information = own_squares = n = 0.0
+    for t, snp in enumerate(snps):
+        if weights[t] == 0:
+            continue
+        total = mean = square = misfit = 0.0
+        for state in range(N_STATES):
+            expected = 1 - 1 / (1 + odds[t] * _ODDS[state])
+            chance = posteriors[t, state] / likelihoods[t, state]  # by the neighbors alone
+            total += chance
+            mean += chance * expected
+            square += chance * expected**2
+            misfit += posteriors[t, state] * (shares[t] - expected) ** 2
+        mean, square = mean / total, square / total
+        slope, residual = mean - square, shares[t] - mean
+        noise = (slope if is_reads else 0.25) / weights[t]
+        balanced = odds[t] / (1 + odds[t])
+        coarseness = _BETWEEN_STRENGTHS**2 * max(square - balanced * (2 * mean - balanced), 0)
+        spread = np.sqrt(noise + coarseness + max(square - mean**2, 0))
+        z = min(max(residual / spread, -_MOST_Z), _MOST_Z)
+        score, information = z * slope / spread, (slope / spread) ** 2
+        of_sites[snp, _SCORE] += score
+        of_sites[snp, _INFORMATION] += information
+        of_sites[snp, _SQUARES] += z**2
+        of_sites[snp, _SAMPLES] += 1
+        of_sites[snp, _FOR_ALT] += bias * (score + information * bias * toward_alt[snp])
+        own_score += score * toward_alt[snp]
+        own_information += information * toward_alt[snp] ** 2
+        own_squares += min(misfit / (noise + coarseness), _MOST_Z**2)
+        n += 1
+    return own_score, own_information, own_squares, n
+
+
+@dataclass(frozen=True)
+class AlleleShares:
+    """signals: one tissue of Signals. sites: as the normals have them.
+
+    Per SNP: offsets, toward_alt (from -1 to 1) and silenced. Per patient: biases and dispersions.
+    """
+
+    signals: list[np.ndarray]
+    sites: Sites
+    offsets: np.ndarray
+    toward_alt: np.ndarray
+    silenced: np.ndarray
+    biases: np.ndarray
+    dispersions: np.ndarray
+
+    @classmethod
+    def unfitted(cls, signals: list[np.ndarray], sites: Sites) -> "AlleleShares":
+        of_sites = sites.offsets, sites.toward_alt, sites.silenced
+        return cls(signals, sites, *of_sites, np.zeros(len(signals)), np.ones(len(signals)))
+
+    @property
+    def is_noisy(self) -> np.ndarray:
+        return self.dispersions > _NOISY_SAMPLE
+
+    @property
+    def shown(self) -> np.ndarray:
+        return expit([-self.offsets, self.offsets])
+
+    def _seen(self, patient: int, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Per heterozygote: B's share, its weight, and B's odds if the sample is balanced."""
+        shares, weights = shares_and_weights(self.signals[patient], snps, self.sites.weights)
+        weights *= (self.silenced.take(snps) == Silence.HEARD) / self.dispersions[patient]
+        logits = self.offsets.take(snps) + self.biases[patient] * self.toward_alt.take(snps)
+        return shares, weights, np.exp(logits, dtype=np.float32)
+
+    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
+        shares, weights, odds = self._seen(patient, snps)
+        scales = 1 + odds * np.exp(_LOGITS)
+        if self.sites.weights is None:
+            logs = shares * _LOGITS  # binomial, without the terms that all states share
+            logs -= np.log(scales, out=scales)
+            logs *= weights
+        else:
+            squares = (shares - 1 + 1 / scales) ** 2 * (4 * weights / (_FREEDOM - 2))
+            logs = np.log(1 + squares) * (-(_FREEDOM + 1) / 2)
+        logs -= logs.max(axis=0)
+        np.add(np.exp(np.maximum(logs, -30, out=logs), out=logs).T, _OUTLIERS, out=likelihoods)
+
+    def residuals(self, track: Track) -> np.ndarray:
+        shares, weights, odds = self._seen(track.patient, track.snps)
+        return np.clip(2 * (shares - odds / (1 + odds)) * np.sqrt(weights), -_MOST_Z, _MOST_Z)
+
+    def segments(self, track: Track, posteriors: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        shares, weights, odds = self._seen(track.patient, track.snps)
+        even = shares / (shares + (1 - shares) * odds)
+        is_reads = self.sites.weights is None
+        return share_segments(track, posteriors, STRENGTHS, even, weights, is_reads)
+
+    def fitted(self, tracks: list[Track], passes: int) -> "AlleleShares":
+        fitted = self
+        for _ in range(passes):
+            fitted = fitted._refitted(tracks)
+        return fitted
+
+    def _refitted(self, tracks: list[Track]) -> "AlleleShares":
+        of_samples, is_reads = np.zeros((len(self.signals), 4)), self.sites.weights is None
+
+        def add_up(group: list[Track]) -> np.ndarray:
+            sums = np.zeros((len(self.offsets), len(_SITE_SUMS)))
+            for track, posteriors, likelihoods in walk_with_likelihoods(group, self):
+                seen, bias = self._seen(track.patient, track.snps), self.biases[track.patient]
+                chain, snps = (posteriors, likelihoods), track.snps
+                own = _compare(seen, chain, snps, self.toward_alt, bias, is_reads, sums)
+                of_samples[track.patient] = own
+            return sums
+
+        score, information, squares, n, for_alt = np.sum(list(by_group(add_up, tracks)), axis=0).T
+        shifts = self.offsets - self.sites.offsets
+        shifts = shrunk(score + information * shifts, information, self.toward_alt)
+        faults = {
+            Silence.SKEWED_IN_TUMORS: np.abs(shifts) > _MOST_SHIFT,
+            Silence.NOISY: squares
+            > np.maximum(_NOISY_RATIO * n, n + _NOISY_Z * np.sqrt(2 * n + 20)),
+        }
+        silenced = np.select(list(faults.values()), list(faults), Silence.HEARD)
+
+        score, information, squares, n = of_samples.T
+        biases = (score + information * self.biases) / (information + 1 / _BIAS_VARIANCE)
+        # What all samples share has gone into the sites' offsets.
+        biases -= np.sum(biases * information) / (information.sum() + 1)
+        misfits = (squares + _IMAGINED_SITES) / (n + _IMAGINED_SITES)
+        return replace(
+            self,
+            offsets=self.sites.offsets + shifts,
+            toward_alt=self.sites.with_evidence_for_alt(for_alt),
+            silenced=np.where(self.silenced == Silence.HEARD, silenced, self.silenced),
+            biases=biases,
+            dispersions=np.maximum(self.dispersions * misfits, 1),
+        )
+
+
+def fit_shares(
+    signals: Signals, tracks: list[Track], positions: np.ndarray
+) -> tuple[AlleleShares, AlleleShares]:
+    """The tumors' evidence, and the normals' as a control.
+
+    Where the input does not name REF, it takes more passes to learn it from the samples' biases.
+    """
+    sites, passes = fit_sites(signals, tracks), 1 if signals.toward_alt.all() else _PASSES_FOR_REF
+    normals = AlleleShares.unfitted(signals.normals, sites).fitted(tracks, passes)
+    silenced = np.where(normals.silenced == Silence.NOISY, Silence.NOISY, sites.silenced)
+    sites = Sites(normals.offsets, sites.weights, normals.toward_alt, silenced)
+    sites = silence_duplications(sites, signals, tracks, positions)
+    tumors = AlleleShares.unfitted(signals.tumors, sites).fitted(tracks, _PASSES)
+    return tumors, replace(normals, silenced=sites.silenced)

@@ -1,0 +1,23 @@
+"""Why a site's own evidence is not heard. Its neighbors still speak for it."""
+
+from enum import IntEnum
+
+
+class Silence(IntEnum):
+    HEARD = 0
+    OFTEN_HOMOZYGOUS = 1
+    SKEWED_IN_TUMORS = 2
+    NOISY = 3
+    DUPLICATED = 4
+    SKEWED_IN_NORMALS = 5
+    STRAY_READS = 6
+
+
+IN_WORDS = {
+    Silence.OFTEN_HOMOZYGOUS: "often called homozygous in balanced tumors",
+    Silence.SKEWED_IN_TUMORS: "its alleles are far from even in balanced tumors",
+    Silence.NOISY: "its allele shares vary far more than its neighbors'",
+    Silence.DUPLICATED: "the normals lean along a haplotype here, as in a germline duplication",
+    Silence.SKEWED_IN_NORMALS: "its alleles are far from even in heterozygous normals",
+    Silence.STRAY_READS: "homozygous normals have reads of the other allele, as from a paralog",
+}

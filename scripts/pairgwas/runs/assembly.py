@@ -1,0 +1,27 @@
+"""Build a study's store from its converted batches."""
+
+import tempfile
+from pathlib import Path
+
+from pairgwas.counts.assemble import assemble_counts
+from pairgwas.people.outputs import ROSTER
+from pairgwas.people.pairs import pileup_names
+from pairgwas.store.assemble import assemble, open_pieces
+from pairgwas.store.outputs import PIECES, STORE
+from pairgwas.store.reader import Store
+from pairgwas.study.study import Study
+
+
+def assemble_store(study: Study, kind: str, min_depth: int, keeps_signal: bool) -> None:
+    folders, destination = study.paths(PIECES), study.place_of(STORE)
+    pieces = open_pieces(folders)
+    if kind != "counts":
+        assemble(pieces, destination)
+        return
+    names = pileup_names(study.load(ROSTER).dropna(subset=["normal", "tumor"]).itertuples())
+    with tempfile.TemporaryDirectory(dir=folders[0].parent) as scratch:
+        vcf = None
+        if pieces:
+            assemble(pieces, Path(scratch, "vcf"))
+            vcf = Store(Path(scratch, "vcf"))
+        assemble_counts(folders, vcf, names, min_depth, keeps_signal, destination)

@@ -1,0 +1,102 @@
+"""AD and BAF from a VCF or a BCF into the store."""
+
+import cyvcf2
+import numpy as np
+import pytest
+
+from pairgwas.base.errors import InputError
+from pairgwas.genotypes.vcf import convert_vcf
+from pairgwas.store.planes import BAF, DEPTHS
+from support.genotypes import build_store, contents, signals, vcf_text, write
+from support.studies import simulate
+
+
+def read(tmp_path, plane, *records, samples="a"):
+    store = build_store(tmp_path, vcf=[write(tmp_path / "a.vcf", vcf_text(samples, records))])
+    return signals(store, plane, 1, samples) if store.has(plane, 1) else None
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ("A C . GT:AD 0/1:12,30", [12, 30]),
+        ("C A . GT:DP:AD 0/1:42:12,30", [30, 12]),
+        ("A C . GT:AD 0/1:2,3", [2, 3]),
+        ("A C . GT:AD:GQ 0/0:20,4:0", [20, 4]),
+        ("A C . GT:AD ./.:20,4", [20, 4]),
+        ("A C . GT:AD 0/0:20,.", [20, 0]),
+        ("A C,<NON_REF> . GT:AD 0/1:12,30,1", [12, 30]),
+        ("A G,C . GT:AD 0/2:12,1,30", [12, 30]),
+        ("A C . GT:LAD 0/0:12", [12, 0]),
+        ("A C . GT:AD 0/1:100000,40000", [50000, 20000]),
+        ("A C . GT:RD:AD 0/1:12:30", None),
+        ("A C . GT:AD 0/1:.", None),
+        ("A C . GT:AD 0/1", None),
+    ],
+)
+def test_reads_are_those_of_the_two_alleles_even_if_the_call_is_masked(tmp_path, record, expected):
+    assert read(tmp_path, DEPTHS, f"1 5 . {record}") == (expected and [[expected]])
+
+
+@pytest.mark.parametrize(
+    ("cell", "of_alt"),
+    [("0.25", 2500), (".5", 5000), ("1", 10000), ("1.07", 10000), ("-0.02", 0), ("4.5e-02", 450)],
+)
+def test_baf_is_read_as_a_share(tmp_path, cell, of_alt):
+    assert read(tmp_path, BAF, f"1 5 . A C . GT:BAF 0/1:{cell}") == [[[10000 - of_alt, of_alt]]]
+
+
+@pytest.mark.parametrize("cell", [".", "nan", "-nan", "inf", "0.3,0.1", "1e"])
+def test_a_baf_that_is_no_number_is_no_signal(tmp_path, cell):
+    assert read(tmp_path, BAF, f"1 5 . A C . GT:BAF 0/1:{cell}") is None
+
+
+def test_a_file_that_saw_no_alt_still_gives_the_reads_of_ref(tmp_path):
+    texts = {"n": "1 5 . A C . GT:AD 0/1:9,8", "t": "1 5 . A . . GT:AD 0/0:40"}
+    paths = [write(tmp_path / f"{s}.vcf", vcf_text(s, [record])) for s, record in texts.items()]
+    assert signals(build_store(tmp_path, vcf=paths), DEPTHS, 1, "nt") == [[[9, 8], [40, 0]]]
+
+
+def test_a_signal_at_some_records_keeps_its_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("pairgwas.genotypes.vcf._BLOCK_BYTES", 1)
+    cells = ["GT 0/1", "GT:AD 0/1:9,8", "GT 0/1", "GT:AD 0/1:7,6", "GT 0/1"]
+    found = read(tmp_path, DEPTHS, *(f"1 {i + 1} . A C . {cell}" for i, cell in enumerate(cells)))
+    assert [row[0] for row in found] == [[0, 0], [9, 8], [0, 0], [7, 6], [0, 0]]
+
+
+def test_no_signal_is_stored_where_only_calls_are_wanted(tmp_path):
+    path = write(tmp_path / "a.vcf", vcf_text("a", ["1 5 . A C . GT:AD:BAF 0/1:9,8:0.5"]))
+    piece = convert_vcf(path, None, 8, tmp_path / "piece", keeps_signal=False)
+    assert not (piece.file(DEPTHS).exists() or piece.file(BAF).exists())
+
+
+def as_bcf(vcf, path, mode):
+    source = cyvcf2.VCF(str(vcf))
+    writer = cyvcf2.Writer(str(path), source, mode)
+    for record in source:
+        writer.write_record(record)
+    writer.close()
+    return path
+
+
+@pytest.mark.parametrize(("assay", "plane"), [("exome", DEPTHS), ("baf", BAF)])
+def test_vcf_and_bcf_give_what_htslib_reads(tmp_path, assay, plane):
+    simulate(tmp_path / "s", "--assay", assay, "--pairs", 30, "--snps", 900, "--chromosomes", 1)
+    vcf, expected = tmp_path / "s/cohort.vcf.gz", []
+    for record in cyvcf2.VCF(str(vcf)):
+        if plane is DEPTHS:
+            own = record.format("AD")
+        else:
+            b = np.rint(10000 * record.format("BAF").clip(0, 1))
+            own = np.hstack([10000 - b, b])[:, :: 1 if record.INFO["ALLELE_B"] else -1]
+        expected.append(own[:, :: 1 if record.ALT[0] > record.REF else -1].tolist())
+    paths = [vcf, *(as_bcf(vcf, tmp_path / f"{mode}.bcf", mode) for mode in ("wb", "wbu"))]
+    stores = [build_store(tmp_path, vcf=[path]) for path in paths]
+    for store in stores:
+        assert signals(store, plane, 1, store.samples) == expected
+        assert contents(store).equals(contents(stores[0]))
+    for bcf in paths[1:]:
+        whole = bcf.read_bytes()
+        for cut in (len(whole) // 2, len(whole) - 28):
+            with pytest.raises(InputError, match=r"cut\.bcf.*truncated"):
+                build_store(tmp_path, vcf=[write(tmp_path / "cut.bcf", whole[:cut])])
