@@ -25,11 +25,11 @@ if config["phase"] == "beagle":
 if PAIRED and config["phase"] != "none":
 
     rule scan_tumors:
-        """One thread: shards side by side keep the cores busier than threads within a chromosome."""
         input:
             reads(STORE, COHORT, SNPS, *made(haplotypes.PHASED)),
         output:
             writes(*SCANNED),
+        threads: threads_within_a_chromosome
         resources:
             **scaled_needs(mb_per_million_snps=200, mb_per_billion_calls=600, minutes=6),
         params:

@@ -10,6 +10,19 @@ def fixed_needs(mem_mb=1000, minutes=10):
     }
 
 
+def sites_by_chromosome():
+    """The store's counts and its number of samples. Only a dry run asks before there is a store."""
+    path = RESULTS / STORE.work / "manifest.json"
+    manifest = read_json(path) if path.exists() else {"n_sites": {"1": 0}, "samples": []}
+    return list(manifest["n_sites"].values()), len(manifest["samples"])
+
+
+def threads_within_a_chromosome(wildcards, input):
+    """Shards side by side keep the cores busier, unless one chromosome is most of the work."""
+    counts, _ = sites_by_chromosome()
+    return THREADS if 2 * max(counts) > sum(counts) else 1
+
+
 def scaled_needs(
     mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_per_million_pairs=0, base_mb=1000
 ):
@@ -19,13 +32,9 @@ def scaled_needs(
     """
 
     def size():
-        path = RESULTS / STORE.work / "manifest.json"
-        if not path.exists():  # only in a dry run: a real one asks when the job is ready
-            return 0, 0
-        manifest = read_json(path)
+        counts, n_samples = sites_by_chromosome()
         # Most jobs hold a chromosome at a time, and the largest is usually a tenth of the genome.
-        counts = manifest["n_sites"].values()
-        return max(sum(counts), 10 * max(counts)) / 1e6, len(manifest["samples"]) / 1e3
+        return max(sum(counts), 10 * max(counts)) / 1e6, n_samples / 1e3
 
     def memory(wildcards, input, attempt):
         snps, samples = size()

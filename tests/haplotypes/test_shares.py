@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from pairgwas.haplotypes.allele_shares import STRENGTHS, AlleleShares
+from pairgwas.haplotypes.allele_shares import AlleleShares
 from pairgwas.haplotypes.normal_sites import Sites
 from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
+from pairgwas.haplotypes.share_likelihoods import STEPS_PER_LOGIT, STRENGTHS
 from pairgwas.haplotypes.shrinkage import shrunk
 from pairgwas.haplotypes.silence import Silence
 from pairgwas.runs import pipeline
@@ -24,16 +25,17 @@ def test_the_likelihoods_are_the_documented_ones(plane):
     random, n = np.random.default_rng(1), 200
     total = random.integers(1, 300, n) if plane is DEPTHS else np.full(n, 10_000)
     of_b = random.binomial(total, random.uniform(0, 1, n))
-    offsets, toward_alt = random.normal(0, 0.3, n), random.choice([-1.0, 1.0], n)
+    offsets = random.integers(-200, 200, n) / STEPS_PER_LOGIT
+    toward_alt = random.choice([-1.0, 1.0], n)
     spread = random.uniform(0.02, 0.06, n)
     weights = None if plane is DEPTHS else np.float32(0.25 / spread**2)
     sites = Sites(offsets, weights, toward_alt, np.zeros(n, int))
     signal = np.column_stack([total - of_b, of_b]).astype(np.uint16)
-    shares = replace(AlleleShares.unfitted([signal], sites), biases=np.array([0.1]))
+    shares = replace(AlleleShares.unfitted([signal], sites), biases=np.array([0.125]))
     found = np.empty((n, 11), np.float32)
     shares.fill_likelihoods(0, np.arange(n), found)
 
-    means = expit((offsets + 0.1 * toward_alt)[:, None] + np.r_[0, STRENGTHS, -STRENGTHS]).T
+    means = expit((offsets + 0.125 * toward_alt)[:, None] + np.r_[0, STRENGTHS, -STRENGTHS]).T
     if plane is DEPTHS:
         logs = stats.binom.logpmf(of_b, total, means) / (1 + 0.004 * (total - 1))
     else:

@@ -72,8 +72,8 @@ def _ends_field(symbol: int) -> bool:
 def _whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     """The digits from `at` on, or -1 if there are none; and where they end."""
     start, value = at, 0
-    while _ZERO <= text[at] <= _NINE:
-        value = min(value * 10 + (text[at] - _ZERO), 1 << 30)
+    while _ZERO <= text[np.uint64(at)] <= _NINE:
+        value = min(value * 10 + (text[np.uint64(at)] - _ZERO), 1 << 30)
         at += 1
     return value if at > start else -1, at
 
@@ -132,6 +132,16 @@ def _passes(text: np.ndarray, at: int) -> bool:
     while matched < len(_PASS) and text[at + matched] == _PASS[matched]:
         matched += 1
     return matched == len(_PASS) and _ends_field(text[at + matched])
+
+
+@inlined
+def _is_plain(text: np.ndarray, at: int, n_alleles: int) -> bool:
+    """Whether a GT is two of the first two alleles, as nearly all are."""
+    last = len(text) - 1
+    one, between = text[np.uint64(at)], text[np.uint64(min(at + 1, last))]
+    other, after = text[np.uint64(min(at + 2, last))], text[np.uint64(min(at + 3, last))]
+    are_digits = (one & 0xFE == _ZERO) & (other & 0xFE == _ZERO) & (n_alleles > 1)
+    return are_digits & ((between == _SLASH) | (between == _BAR)) & _ends_field(after)
 
 
 @inlined
@@ -198,7 +208,11 @@ def parse_calls(
             key = 0
             while True:
                 role = role_of[key]
-                if role == GT:
+                if role == GT and _is_plain(text, at, n_alleles[record]):
+                    one, other = text[at] - _ZERO, text[at + 2] - _ZERO
+                    phased = text[at + 1] == _BAR
+                    verdict, at = Verdict.CALLED, at + 3
+                elif role == GT:
                     one, other, phased, verdict, at = _genotype(text, at, n_alleles[record])
                     if at < 0:
                         return record, sample

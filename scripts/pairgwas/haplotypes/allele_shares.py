@@ -6,12 +6,13 @@ move to leave no difference. A sample whose shares scatter more than they should
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
-from pairgwas.base.jit import kernel
-from pairgwas.haplotypes.chain import N_STATES, signed
+from pairgwas.base.jit import kernel, vector_kernel
+from pairgwas.haplotypes.chain import BALANCED, N_STATES
 from pairgwas.haplotypes.normal_sites import (
     Sites,
     fit_sites,
@@ -19,16 +20,19 @@ from pairgwas.haplotypes.normal_sites import (
     silence_duplications,
 )
 from pairgwas.haplotypes.segments import share_segments
+from pairgwas.haplotypes.share_likelihoods import (
+    EXPECTED_SHARES,
+    STRENGTHS,
+    fill_from_baf,
+    fill_from_reads,
+    grid_row,
+)
 from pairgwas.haplotypes.shrinkage import shrunk
 from pairgwas.haplotypes.signals import Signals
 from pairgwas.haplotypes.silence import Silence
 from pairgwas.haplotypes.tracks import Track, by_group, walk_with_likelihoods
 
-STRENGTHS = np.array([0.2, 0.45, 0.8, 1.35, 2.4])  # logits
-_LOGITS = signed(STRENGTHS).astype(np.float32)[:, None]
-_ODDS = np.exp(signed(STRENGTHS))
 _BETWEEN_STRENGTHS = 0.2  # a true imbalance misses the nearest strength by about this share of it
-_FREEDOM, _OUTLIERS = 7, 1e-4
 _BIAS_VARIANCE, _IMAGINED_SITES = 0.1**2, 20
 _MOST_SHIFT, _NOISY_SAMPLE = 0.5, 2.0
 _PASSES, _PASSES_FOR_REF = 2, 3
@@ -37,6 +41,18 @@ _SCORE, _INFORMATION, _SQUARES, _SAMPLES, _FOR_ALT = _SITE_SUMS = range(5)
 
 
 @kernel
+def _adjust(
+    weights: np.ndarray, snps: np.ndarray, of_sites: np.ndarray, bias: float, dispersion: float
+) -> np.ndarray:
+    """Lessen one sample's `weights` in place, and return its rows of EXPECTED_SHARES."""
+    rows, trust = np.empty(len(snps), np.uint32), 1 / dispersion
+    for t, snp in enumerate(snps):
+        rows[t] = grid_row(of_sites[snp, 0] + bias * of_sites[snp, 1])
+        weights[t] *= of_sites[snp, 2] * trust
+    return rows
+
+
+@vector_kernel
 def _compare(
     seen: tuple[np.ndarray, np.ndarray, np.ndarray],
     chain: tuple[np.ndarray, np.ndarray],
@@ -48,14 +64,14 @@ def _compare(
 ) -> tuple[float, float, float, float]:
     """Add one sample to `of_sites`. Returns its bias' score and information, and its squared z
     scores about the fitted states with their number."""
-    (shares, weights, odds), (posteriors, likelihoods) = seen, chain
+    (shares, weights, rows), (posteriors, likelihoods) = seen, chain
     own_score = own_information = own_squares = n = 0.0
     for t, snp in enumerate(snps):
         if weights[t] == 0:
             continue
         total = mean = square = misfit = 0.0
         for state in range(N_STATES):
-            expected = 1 - 1 / (1 + odds[t] * _ODDS[state])
+            expected = EXPECTED_SHARES[rows[t], state]
             chance = posteriors[t, state] / likelihoods[t, state]  # by the neighbors alone
             total += chance
             mean += chance * expected
@@ -64,7 +80,7 @@ def _compare(
         mean, square = mean / total, square / total
         slope, residual = mean - square, shares[t] - mean
         noise = (slope if is_reads else 0.25) / weights[t]
-        balanced = odds[t] / (1 + odds[t])
+        balanced = EXPECTED_SHARES[rows[t], BALANCED]
         coarseness = _BETWEEN_STRENGTHS**2 * max(square - balanced * (2 * mean - balanced), 0)
         spread = np.sqrt(noise + coarseness + max(square - mean**2, 0))
         z = min(max(residual / spread, -_MOST_Z), _MOST_Z)
@@ -109,33 +125,30 @@ class AlleleShares:
     def shown(self) -> np.ndarray:
         return expit([-self.offsets, self.offsets])
 
+    @cached_property
+    def _of_sites(self) -> np.ndarray:
+        is_heard = self.silenced == Silence.HEARD
+        return np.stack([self.offsets, self.toward_alt, is_heard], axis=1, dtype=np.float32)
+
     def _seen(self, patient: int, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Per heterozygote: B's share, its weight, and B's odds if the sample is balanced."""
+        """Per heterozygote: B's share, its weight, and its row of EXPECTED_SHARES."""
         shares, weights = shares_and_weights(self.signals[patient], snps, self.sites.weights)
-        weights *= (self.silenced.take(snps) == Silence.HEARD) / self.dispersions[patient]
-        logits = self.offsets.take(snps) + self.biases[patient] * self.toward_alt.take(snps)
-        return shares, weights, np.exp(logits, dtype=np.float32)
+        own = self.biases[patient], self.dispersions[patient]
+        return shares, weights, _adjust(weights, snps, self._of_sites, *own)
 
     def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
-        shares, weights, odds = self._seen(patient, snps)
-        scales = 1 + odds * np.exp(_LOGITS)
-        if self.sites.weights is None:
-            logs = shares * _LOGITS  # binomial, without the terms that all states share
-            logs -= np.log(scales, out=scales)
-            logs *= weights
-        else:
-            squares = (shares - 1 + 1 / scales) ** 2 * (4 * weights / (_FREEDOM - 2))
-            logs = np.log(1 + squares) * (-(_FREEDOM + 1) / 2)
-        logs -= logs.max(axis=0)
-        np.add(np.exp(np.maximum(logs, -30, out=logs), out=logs).T, _OUTLIERS, out=likelihoods)
+        fill = fill_from_reads if self.sites.weights is None else fill_from_baf
+        fill(*self._seen(patient, snps), likelihoods)
 
     def residuals(self, track: Track) -> np.ndarray:
-        shares, weights, odds = self._seen(track.patient, track.snps)
-        return np.clip(2 * (shares - odds / (1 + odds)) * np.sqrt(weights), -_MOST_Z, _MOST_Z)
+        shares, weights, rows = self._seen(track.patient, track.snps)
+        z = 2 * (shares - EXPECTED_SHARES[:, BALANCED].take(rows)) * np.sqrt(weights)
+        return np.clip(z, -_MOST_Z, _MOST_Z)
 
     def segments(self, track: Track, posteriors: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        shares, weights, odds = self._seen(track.patient, track.snps)
-        even = shares / (shares + (1 - shares) * odds)
+        shares, weights, rows = self._seen(track.patient, track.snps)
+        balanced = EXPECTED_SHARES[:, BALANCED].take(rows)
+        even = shares / (shares + (1 - shares) * balanced / (1 - balanced))
         is_reads = self.sites.weights is None
         return share_segments(track, posteriors, STRENGTHS, even, weights, is_reads)
 

@@ -45,21 +45,27 @@ class Sites:
             return np.tanh(np.arctanh(self.toward_alt) + half_log_ratios)
 
 
+@kernel
 def shares_and_weights(
     signal: np.ndarray, snps: np.ndarray, baf_weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """B's share at each heterozygote, and the independent reads that it is worth."""
-    of_b = signal[:, 1].astype(np.float32)
-    total = of_b + signal[:, 0]
-    if baf_weights is None:
-        return of_b / np.maximum(total, 1), total / (1 + _READ_CORRELATION * (total - 1))
-    return of_b / np.maximum(total, 1), baf_weights[snps] * (total > 0)
+    shares, weights = np.empty(len(snps), np.float32), np.empty(len(snps), np.float32)
+    one, correlation = np.float32(1), np.float32(_READ_CORRELATION)
+    for t in range(len(snps)):
+        total = np.float32(signal[t, 0]) + np.float32(signal[t, 1])
+        shares[t] = np.float32(signal[t, 1]) / max(total, one)
+        if baf_weights is None:
+            weights[t] = total / (one + correlation * (total - one))
+        else:
+            weights[t] = baf_weights[snps[t]] * (total > 0)
+    return shares, weights
 
 
 def _moments(signals: Signals, tracks: list[Track]) -> np.ndarray:
     """Per SNP: the normals with a signal, and sums of weight times the share to the 0, 1 and 2."""
     sums = np.zeros((4, len(signals.stray)))
-    even = np.ones(len(signals.stray)) if signals.plane is BAF else None
+    even = np.ones(len(signals.stray), np.float32) if signals.plane is BAF else None
     for track in tracks:
         shares, weights = shares_and_weights(signals.normals[track.patient], track.snps, even)
         terms = weights > 0, weights, weights * shares, weights * shares**2
