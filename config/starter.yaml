@@ -3,7 +3,7 @@
 
 name: my_study                    # results go to results/my_study/
 build: hg19                       # or hg38
-genotypes: {vcf: cohort.vcf.gz}   # or {plink: prefix}, or {birdseed: folder, annotation: annot.csv}
+genotypes: {vcf: cohort.vcf.gz}   # or {counts: folder}, {plink: prefix}, {birdseed: folder, annotation: x.csv}
 pairs: pairs.tsv                  # columns patient, normal and tumor; or a GDC sample sheet or SDRF
 
 # Without this, refFlat is downloaded from UCSC.

@@ -44,6 +44,6 @@ if PAIRED and config["phase"] != "none":
             writes(haplotypes.RETENTION, haplotypes.RETENTION_RECORD, haplotypes.SILENCED_SNPS),
             writes(haplotypes.LOH_FREQUENCY, haplotypes.LOH_SEGMENTS, haplotypes.LOH_RATES),
         resources:
-            **scaled_needs(mb_per_million_snps=500),
+            **scaled_needs(mb_per_million_snps=800),
         script:
             "../scripts/score_retention.py"

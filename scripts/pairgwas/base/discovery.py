@@ -13,7 +13,7 @@ BIRDSEED_SUFFIXES = (".birdseed.data.txt", ".birdseed.data.txt.gz")
 ARRAY_SUFFIXES = (*BIRDSEED_SUFFIXES, ".CEL", ".cel")
 MAF_SUFFIXES = (".maf", ".maf.gz")
 PLINK_SUFFIXES = (".bed", ".bim", ".fam")
-COUNT_SUFFIXES = (".tsv", ".txt", ".csv", ".gz", ".dat", "pileup", "ounts")
+COUNT_SUFFIXES = (".tsv", ".txt", ".csv", ".gz", ".dat", "pileup", "counts", "Counts", "Count")
 _FILE_KEYS = {
     "annotation": "genotypes.annotation",
     "pairs": "pairs",

@@ -25,7 +25,7 @@ CHECKED_PATIENTS = table(
         "opposite_homozygous": number("share of the normal's homozygotes that are opposite"),
         "turned_heterozygous": number("share of them that are heterozygous in the tumor"),
         "lost_heterozygous": number("share of its heterozygotes that are homozygous in the tumor"),
-        "contamination": number("share of the tumor's reads that are another person's"),
+        **optional({"contamination": number("share of the tumor's reads from another person")}),
         "missing": number("share of the panel that lacks either call"),
         "duplicate_of": text("the patient with the same normal genotypes"),
     },

@@ -17,6 +17,7 @@ from pairgwas.people.outputs import ROSTER, ROSTER_FILE
 from pairgwas.people.roster import require_patients
 from pairgwas.store.blocks import block_calls, snp_blocks
 from pairgwas.store.packing import MISSING, pack
+from pairgwas.store.planes import DEPTHS
 from pairgwas.store.reader import Store
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
@@ -154,11 +155,12 @@ def check_pairs(study: Study, limits: PairLimits) -> Parts:
     if (is_pair := people["tumor"].notna().to_numpy()).any():
         require_right_way_round(counts[is_pair], expected, path)
     checks = judge_pairs(counts, expected, limits).set_axis(people.index)
-    checks["contamination"] = estimate_contamination(store, panel, normals, tumors)
-    # A stranger's reads, or the normal's own in a reversed pair, raise the estimate too.
-    is_explained = checks["reason"].isin(["not the same person", "reversed pair"]) | ~is_pair
-    is_over = checks["contamination"] > limits.contamination
-    checks.loc[is_over & ~is_explained, "reason"] = "contaminated"
+    if any(store.has(DEPTHS, chrom) for chrom in store.autosomes):
+        checks["contamination"] = estimate_contamination(store, panel, normals, tumors)
+        # A stranger's reads, or the normal's own in a reversed pair, raise the estimate too.
+        is_explained = checks["reason"].isin(["not the same person", "reversed pair"]) | ~is_pair
+        is_over = checks["contamination"] > limits.contamination
+        checks.loc[is_over & ~is_explained, "reason"] = "contaminated"
     checks.loc[people["tumor"].isna(), checks.columns.drop("reason")] = np.nan
     checks["missing"] = 1 - counts.sum(axis=1) / len(panel) if len(panel) else np.nan
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import offsets_of
 from pairgwas.haplotypes.shrinkage import shrunk
 from pairgwas.haplotypes.signals import Signals
 from pairgwas.haplotypes.silence import Silence
@@ -20,6 +21,7 @@ _READ_CORRELATION = 0.004  # beta-binomial rho, as in real exomes
 _USUAL_BAF_VARIANCE, _IMAGINED_NORMALS = 0.04**2, 10
 _MOST_OFFSET = {DEPTHS: 0.6, BAF: 1.2}  # a probe's two alleles can differ in brightness
 _MOST_STRAY, _DUPLICATION_Z = 0.05, 3.0
+_MARKED_NEARBY, _NEAR_SITES, _NEAR_BASES = 4, 12, 20_000
 # Closer sites share their fragments, and so their noise.
 _FRAGMENT, _NEIGHBORS, _REACH = 1000, 2, 30
 # With REF unknown: half the log odds that B is REF, for each logit of the site's lean toward B.
@@ -109,6 +111,14 @@ def _add_products(
         sums[1, snp] += product**2
 
 
+def _is_among(marked: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """In dense data, the few sites of a duplication that escape the test would add up to a hit."""
+    rows, so_far = np.arange(len(marked)), offsets_of(marked)
+    first = np.maximum(rows - _NEAR_SITES, np.searchsorted(positions, positions - _NEAR_BASES))
+    stop = np.minimum(rows + _NEAR_SITES + 1, np.searchsorted(positions, positions + _NEAR_BASES))
+    return so_far[stop] - so_far[first] >= _MARKED_NEARBY
+
+
 def silence_duplications(
     sites: Sites, signals: Signals, tracks: list[Track], positions: np.ndarray
 ) -> Sites:
@@ -121,7 +131,8 @@ def silence_duplications(
         z, sides = np.clip((shares - means[snps]) * scale, -3, 3), toward_alt[snps] * scale
         z -= sides * np.sum(z * sides) / (np.sum(sides**2) + 1)  # its own reference bias
         _add_products(z, snps, track.crossings, positions, sums)
-    leans = (sums[0] > _DUPLICATION_Z * np.sqrt(sums[1])) & (sites.silenced == Silence.HEARD)
+    leans = sums[0] > _DUPLICATION_Z * np.sqrt(sums[1])
+    leans = (leans | _is_among(leans, positions)) & (sites.silenced == Silence.HEARD)
     return replace(sites, silenced=np.where(leans, Silence.DUPLICATED, sites.silenced))
 
 

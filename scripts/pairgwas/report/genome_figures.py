@@ -137,7 +137,9 @@ def draw_qq(study: Study) -> Figure:
             record = study.record(calibrations[test])
             has_tau = record.get("estimated", True)
             note = f"tau = {record['tau']:.2f}" if has_tau else "too few SNPs for tau"
-        _qq(axes, snps[test], SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
+        # The SNPs where some normal looks imbalanced are the worst, and no fair sample.
+        p = snps[test].fillna(1) if test == "control_p" else snps[test]
+        _qq(axes, p, SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
     row[0].set_ylabel(f"Observed {LOG_P}")
     return figure
 

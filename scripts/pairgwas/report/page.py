@@ -107,20 +107,19 @@ def _control(study: Study, significant: pd.DataFrame) -> dict[str, Any] | None:
     """What the haplotype test finds in the normals, and the significant genes that it touches."""
     if RETENTION not in study or "control_p" not in study.columns_of(RETENTION):
         return None
-    tested = study.snps([SNPS, RETENTION], ["snp", "control_p"]).dropna()
-    p = tested["control_p"].to_numpy()
-    leaning = tested["snp"][p < _DOUBTFUL_CONTROL]
+    snps = study.snps([SNPS, RETENTION], ["snp", "control_p"])
+    leaning = snps["snp"][snps["control_p"] < _DOUBTFUL_CONTROL]
+    q = benjamini_hochberg(snps["control_p"].fillna(1).to_numpy())
     return {
-        "n_tested": len(p),
-        "nominal_share": (p < 0.05).sum() / max(len(p), 1),
-        "n_significant": int((benjamini_hochberg(p) < SIGNIFICANT_Q).sum()),
+        "n_tested": int(snps["control_p"].count()),
+        "n_significant": int((q < SIGNIFICANT_Q).sum()),
         "genes": significant["gene"][significant["lead_snp"].isin(leaning)].tolist(),
     }
 
 
 def _contamination(study: Study) -> dict[str, Any] | None:
-    patients = study.load(PATIENTS, ["reason", "contamination"]).dropna()
-    kept = patients["contamination"][patients["reason"] == ""]
+    patients = study.load(PATIENTS).reindex(columns=["reason", "contamination"])
+    kept = patients["contamination"][patients["reason"] == ""].dropna()
     if kept.empty:
         return None
     return {

@@ -75,9 +75,7 @@ def draw_pca(patients: pd.DataFrame) -> Figure:
 
 
 def draw_pair_checks(patients: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
-    checks = dict(_CHECKS)
-    if patients["contamination"].isna().all():
-        del checks["contamination"]
+    checks = {column: own for column, own in _CHECKS.items() if column in patients}
     figure, row = panels(3.2, 1, len(checks))
     for axes, (column, (label, limit)) in zip(row, checks.items(), strict=True):
         values = patients[column].dropna()

@@ -14,7 +14,7 @@ from pairgwas.simulate.calling import option
 from pairgwas.store.masking import no_verdicts
 
 LIBRARY = ["normal_depth", "normal_bias", "tumor_depth", "tumor_bias", "contamination", "damage"]
-_BIAS_FREEDOM, _IN_TUMORS_ALONE = 3, 0.6
+_BIAS_FREEDOM, _IN_TUMORS_ALONE, _MOST_BIAS = 3, 0.6, 8
 _SKEW, _SKEWED_TOWARD_REF = 1.1, 0.8
 _SUSCEPTIBILITY_SPREAD, _LIBRARY_NOISE = 0.4, 0.13  # the second gives a beta-binomial rho of 0.004
 _CONTAMINATION, _DAMAGE = (0.01, 0.1), (0.005, 0.03)
@@ -101,12 +101,14 @@ def sequence(
     alt = (1 - foreign) * amounts * shares + foreign * strangers
     alt = (alt + site["paralog"] * site["paralog_allele"]) / np.maximum(total, 1e-6)
     alt += damage * site["damage"] * np.where(site["damage"] > 0, 1 - alt, alt)
+    alt = np.clip(alt, 0, 1)
     bias = site[f"{tissue}_offset"] + site["susceptibility"] * library[f"{tissue}_bias"]
-    mapped = alt * np.exp(bias + _LIBRARY_NOISE * random.standard_normal(alt.shape, np.float32))
-    alt = mapped / (mapped + 1 - alt)
+    bias += _LIBRARY_NOISE * random.standard_normal(alt.shape, np.float32)
+    mapped = alt * np.exp(np.clip(bias, -_MOST_BIAS, _MOST_BIAS))
+    alt = mapped / (mapped + (1 - alt))
     alt += site["errors"] * (1 - 2 * alt)
     depths = total * site["capture"] * library[f"{tissue}_depth"]
-    reads = random.poisson(np.maximum(np.stack([depths * (1 - alt), depths * alt], axis=2), 0))
+    reads = random.poisson(np.stack([depths * (1 - alt), depths * alt], axis=2).clip(0))
     return np.minimum(reads, np.iinfo(np.int16).max).astype(np.int16)
 
 
