@@ -24,12 +24,10 @@ from pairgwas.simulate.settings import CohortSettings, Scaffold
 
 ODDS = 3
 FAULTS = {
-    **{name: NULLS[name] for name in ("probe offsets", "asymmetric no-calls", "a plate")},
-    "dead probes and duplications": NULLS["dead probes"].changed(duplications=0.2),
+    "probe offsets": NULLS["probe offsets"],
     "all at once": NULLS["dead probes"].changed(allele_no_calls=0.2, plate=0.2, duplications=0.2),
     "exome depths": SIGNAL_NULLS["exomes"],
     "exome depths, all faults": SIGNAL_NULLS["all faults, 800 pairs"],
-    "genome depths": SIGNAL_NULLS["exomes"].changed(assay="genome"),
     "BAF": SIGNAL_NULLS["BAF, 800 pairs"],
 }
 EXON_WINDOW, CAPTURED = 15_000, 1 / 12

@@ -173,10 +173,10 @@ class AlleleShares:
         score, information, squares, n, for_alt = np.sum(list(by_group(add_up, tracks)), axis=0).T
         shifts = self.offsets - self.sites.offsets
         shifts = shrunk(score + information * shifts, information, self.toward_alt)
+        most_squares = np.maximum(_NOISY_RATIO * n, n + _NOISY_Z * np.sqrt(2 * n + 20))
         faults = {
             Silence.SKEWED_IN_TUMORS: np.abs(shifts) > _MOST_SHIFT,
-            Silence.NOISY: squares
-            > np.maximum(_NOISY_RATIO * n, n + _NOISY_Z * np.sqrt(2 * n + 20)),
+            Silence.NOISY: squares > most_squares,
         }
         silenced = np.select(list(faults.values()), list(faults), Silence.HEARD)
 

@@ -55,7 +55,6 @@ SIGNAL_NULLS: dict[str, CohortSettings] = {
     "each tumor's reference bias": _EXOME.changed(sample_bias=0.2),
     "FFPE": _EXOME.changed(ffpe=1),
     "contamination": _EXOME.changed(contaminated=1),
-    "duplications": _EXOME.changed(duplications=0.2),
     "paralogs": _EXOME.changed(paralogs=0.5),
     "uneven depth": _EXOME.changed(site_depths=1, sample_depths=0.4, normal_depth=50),
     "all faults, 40 pairs": _FAULTY.changed(pairs=40, snps=100_000, chromosomes=22),
@@ -67,4 +66,5 @@ SIGNAL_NULLS: dict[str, CohortSettings] = {
     "BAF, 800 pairs": _BAF,
     "BAF, 3,000 pairs": _BAF.changed(pairs=3000),
     "BAF with a plate": _BAF.changed(plate=0.2),
+    "duplications in exomes": _EXOME.changed(duplications=0.2),
 }
