@@ -140,6 +140,12 @@ def test_normals_that_are_mixed_with_their_tumors_are_no_duplication_but_show_in
     assert mixed.control_sum_d[causal] ** 2 > 9 * mixed.control_sum_d_squared[causal]
 
 
+def test_a_faulty_plate_gets_offsets_of_its_own():
+    [own] = scan_cohort(simulated("BAF with a plate", snps=3000, dead_probes=0)).scans
+    assert 0.75 < (own.sum_d**2 / own.sum_d_squared.clip(1e-9)).mean() < 1.15
+    assert (own.silenced != Silence.HEARD).mean() < 0.06
+
+
 def test_segments_have_the_share_that_copy_numbers_and_purity_give():
     study = scan_cohort(simulated("exomes", pairs=150, snps=3000, duplications=0))
     found, truth = study.scans[0].segments.query("n_heterozygous >= 50"), study.cohort.losses[0]

@@ -5,6 +5,7 @@ imbalance. Each share is compared with what its neighbors alone predict, and the
 move to leave no difference. A sample whose shares scatter more than they should counts for less.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,7 +35,7 @@ from pairgwas.haplotypes.tracks import Track, by_group, walk_with_likelihoods
 
 _BETWEEN_STRENGTHS = 0.2  # a true imbalance misses the nearest strength by about this share of it
 _BIAS_VARIANCE, _IMAGINED_SITES = 0.1**2, 20
-_MOST_SHIFT, _NOISY_SAMPLE = 0.5, 2.0
+_MOST_SHIFT, _NOISY_SAMPLE, _LEAST_GROUP = 0.5, 1.8, 20
 _PASSES, _PASSES_FOR_REF = 2, 3
 _MOST_Z, _NOISY_RATIO, _NOISY_Z = 4.0, 2.5, 4.0
 _SCORE, _INFORMATION, _SQUARES, _SAMPLES, _FOR_ALT = _SITE_SUMS = range(5)
@@ -119,7 +120,7 @@ class AlleleShares:
 
     @property
     def is_noisy(self) -> np.ndarray:
-        return self.dispersions > _NOISY_SAMPLE
+        return self.dispersions > _NOISY_SAMPLE * np.median(self.dispersions)
 
     @property
     def shown(self) -> np.ndarray:
@@ -176,7 +177,7 @@ class AlleleShares:
         most_squares = np.maximum(_NOISY_RATIO * n, n + _NOISY_Z * np.sqrt(2 * n + 20))
         faults = {
             Silence.SKEWED_IN_TUMORS: np.abs(shifts) > _MOST_SHIFT,
-            Silence.NOISY: squares > most_squares,
+            Silence.NOISY: squares - score**2 / (information + 1e-9) > most_squares,
         }
         silenced = np.select(list(faults.values()), list(faults), Silence.HEARD)
 
@@ -195,10 +196,27 @@ class AlleleShares:
         )
 
 
+def _in_groups(
+    first: AlleleShares, tracks: list[Track]
+) -> Iterator[tuple[list[Track], AlleleShares]]:
+    """Finish the fit from its `first` pass. Noisy tumors, as on a faulty plate, may share their
+    faults, so they get offsets of their own if there are enough."""
+    is_noisy = first.is_noisy
+    noisy = [track for track in tracks if is_noisy[track.patient]]
+    if min(len(noisy), len(tracks) - len(noisy)) < _LEAST_GROUP:
+        yield tracks, first.fitted(tracks, _PASSES - 1)
+        return
+    start = replace(
+        AlleleShares.unfitted(first.signals, first.sites), dispersions=first.dispersions
+    )
+    for own in ([track for track in tracks if not is_noisy[track.patient]], noisy):
+        yield own, start.fitted(own, _PASSES)
+
+
 def fit_shares(
     signals: Signals, tracks: list[Track], positions: np.ndarray
-) -> tuple[AlleleShares, AlleleShares]:
-    """The tumors' evidence, and the normals' as a control.
+) -> Iterator[tuple[list[Track], AlleleShares, AlleleShares]]:
+    """Groups of tumors, each with its evidence, and with the normals' as a control.
 
     Where the input does not name REF, it takes more passes to learn it from the samples' biases.
     """
@@ -207,5 +225,6 @@ def fit_shares(
     silenced = np.where(normals.silenced == Silence.NOISY, Silence.NOISY, sites.silenced)
     sites = Sites(normals.offsets, sites.weights, normals.toward_alt, silenced)
     sites = silence_duplications(sites, signals, tracks, positions)
-    tumors = AlleleShares.unfitted(signals.tumors, sites).fitted(tracks, _PASSES)
-    return tumors, replace(normals, silenced=sites.silenced)
+    first = AlleleShares.unfitted(signals.tumors, sites).fitted(tracks, 1)
+    for own, tumors in _in_groups(first, tracks):
+        yield own, tumors, replace(normals, silenced=sites.silenced)

@@ -141,7 +141,7 @@ def _by_evidence(
         n_seen = np.array([np.count_nonzero(own.view(np.uint32)) for own in signals.tumors])
         uses = n_seen >= _LEAST_WITH_SIGNAL * n_called
         if own := [track for track in tracks if uses[track.patient]]:
-            yield source.plane.name, own, *fit_shares(signals, own, positions)
+            yield from ((source.plane.name, *fit) for fit in fit_shares(signals, own, positions))
         tracks = [track for track in tracks if not uses[track.patient]]
     if tracks:
         b_is_commoner = excess_of_b(np.ascontiguousarray(normals, np.uint8)) > 0
@@ -166,19 +166,19 @@ def scan_chromosome(
     n_snps, n_patients = normals.shape
     d = np.zeros(normals.shape, np.float32) if keep_d else None
     sums, control = np.zeros((2, len(_SUMS), n_snps))
-    silenced, set_aside = np.zeros(n_snps, np.int64), np.zeros(n_snps, bool)
     is_noisy, used = np.zeros(n_patients, bool), np.empty(n_patients, object)
-    found, shown = NO_SEGMENTS, {}
+    found, set_aside, of_sites = NO_SEGMENTS, np.zeros(n_snps, bool), {}
     groups = _by_evidence(normals, tumors, positions, phase, sources)
     for name, tracks, evidence, of_normals in groups:
         own, segments, duplicated = _last_pass(tracks, evidence, positions, d)
         sums, found, set_aside = sums + own, np.vstack([found, segments]), set_aside | duplicated
-        silenced, is_noisy = np.maximum(silenced, evidence.silenced), is_noisy | evidence.is_noisy
-        used[[track.patient for track in tracks]], shown[len(tracks)] = name, evidence.shown
+        patients = [track.patient for track in tracks]
+        used[patients], is_noisy[patients] = name, evidence.is_noisy[patients]
+        of_sites[len(tracks)] = evidence.silenced, evidence.shown
         if of_normals:
             own, _, duplicated = _last_pass(tracks, of_normals, positions, None)
             control += own * ~duplicated
-    shown_a, shown_b = shown[max(shown)]  # by the evidence that most tumors have
+    silenced, (shown_a, shown_b) = of_sites[max(of_sites)]  # as most tumors have them
     return ChromosomeScan(
         positions=positions,
         sum_d=sums[_D],
