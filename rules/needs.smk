@@ -17,10 +17,15 @@ def sites_by_chromosome():
     return list(manifest["n_sites"].values()), len(manifest["samples"])
 
 
+def threads_if_it_has_a_chromosome(wildcards, input):
+    counts, _ = sites_by_chromosome()
+    return THREADS if int(wildcards.shard) < len(counts) else 1
+
+
 def threads_within_a_chromosome(wildcards, input):
     """Shards side by side keep the cores busier, unless one chromosome is most of the work."""
     counts, _ = sites_by_chromosome()
-    return THREADS if 2 * max(counts) > sum(counts) else 1
+    return THREADS if 2 * max(counts) > sum(counts) and wildcards.shard == "0" else 1
 
 
 def scaled_needs(

@@ -16,6 +16,17 @@ rule measure_loci:
         "../scripts/measure_loci.py"
 
 
+rule draw_loci:
+    input:
+        reads(shown.LOCI, shown.LOCUS_SNPS, shown.LOCUS_NODES),
+    output:
+        writes(shown.LOCUS_FIGURES),
+    resources:
+        **fixed_needs(),
+    script:
+        "../scripts/draw_loci.py"
+
+
 rule draw_patients:
     input:
         reads(PATIENTS),
@@ -34,7 +45,6 @@ rule draw_results:
         reads(*tables_so_far()),
     output:
         writes(*(figure for figure, table in shown.RESULT_FIGURES.items() if made(table))),
-        writes(shown.LOCUS_FIGURES),
     resources:
         **scaled_needs(mb_per_million_snps=700),
     script:

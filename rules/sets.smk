@@ -50,7 +50,6 @@ if PAIRED and config["engine"] == "mcmc":
             reads(*layout_tables("genes"), SNPS, FITS, LOH_CALIBRATION),
         output:
             writes(sets.SAMPLED_SEGMENTS, sets.SAMPLED_MEMBERS),
-        threads: THREADS
         resources:
             **scaled_needs(
                 mb_per_million_snps=300,

@@ -65,7 +65,9 @@ def _packed_planes(block: Block, keeps_signal: bool) -> tuple[Block, dict[Plane,
     planes = {CALLS: pack(parsed.calls), PHASE: pack(parsed.phase)}
     if keeps_signal:
         planes |= {DEPTHS: parsed.depths, BAF: parsed.baf}
-    return block, {p: rows[block.kept] for p, rows in planes.items() if p is CALLS or rows.any()}
+    return block, {
+        p: rows.compress(block.kept, 0) for p, rows in planes.items() if p is CALLS or rows.any()
+    }
 
 
 def _write_rows(piece: Piece, planes: dict[Plane, np.ndarray], first_row: int) -> None:

@@ -79,20 +79,6 @@ def _whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @inlined
-def _counts(text: np.ndarray, at: int, into: np.ndarray, sample: int) -> tuple[int, int, int]:
-    """Read a list into the sample's column. Its sum or -1, its length, and where it ends."""
-    total, n = -1, 0
-    while True:
-        value, at = _whole_number(text, at)
-        total = total if value < 0 else max(total, 0) + value
-        into[min(n, MOST_ALLELES), sample] = max(value, 0)
-        at, n = at + (text[at] == _DOT), n + 1
-        if text[at] != _COMMA:
-            return total, n, at
-        at += 1
-
-
-@inlined
 def _share(text: np.ndarray, at: int) -> tuple[int, int]:
     """A decimal number, held within 0 and 1, out of WHOLE_BAF, or else -1; and where it ends."""
     is_negative = text[at] == _MINUS
@@ -194,10 +180,8 @@ def parse_calls(
     n_samples, at = calls.shape[1], 0
     alleles, seen = np.zeros((n_samples, 2), np.uint8), np.zeros(MOST_ALLELES + 1, np.int64)
     counted, depths, baf = out.verdicts, out.depths, out.baf
-    listed, n_listed = (
-        np.zeros((MOST_ALLELES + 1, n_samples), np.int32),
-        np.zeros(n_samples, np.int64),
-    )
+    listed = np.zeros((MOST_ALLELES + 1, n_samples), np.int32)  # each sample's AD
+    n_listed = np.zeros(n_samples, np.int64)
     for record in range(len(calls)):
         role_of = roles[record]
         expects_depth = ((role_of == _DP) | (role_of == _AD) | (role_of == _LAD)).any()
@@ -219,7 +203,12 @@ def parse_calls(
                 elif role == _DP:
                     depth, at = _whole_number(text, at)
                 elif role in (_AD, _LAD):
-                    reads, n, at = _counts(text, at, listed, sample)
+                    reads, n = -1, 0
+                    while n == 0 or text[at] == _COMMA:
+                        count, at = _whole_number(text, at + (n > 0))
+                        reads = reads if count < 0 else max(reads, 0) + count
+                        listed[min(n, MOST_ALLELES), sample] = max(count, 0)
+                        at, n = at + (text[at] == _DOT), n + 1
                     # VarScan's AD is ALT's reads alone, and LAD leaves out the unseen alleles.
                     is_whole = n == n_alleles[record] or (n == 1 and candidates[record] == 0)
                     n_listed[sample] = n * (is_whole or (role == _LAD and n_alleles[record] == 2))
@@ -248,10 +237,9 @@ def parse_calls(
             if verdict == Verdict.NO_CALL:
                 by_sample[sample, ABSENT] += 1
             elif verdict == Verdict.CALLED:
-                if one == 0 or other == 0:
-                    kind = HOM_REF if one == other else HETEROZYGOUS
-                    by_sample[sample, kind] += 1
-                    by_sample[sample, BARE_HOM_REF + kind] += expects_depth and depth < 0
+                has_ref, kind = one * other == 0, HETEROZYGOUS * (one != other)
+                by_sample[sample, kind] += has_ref
+                by_sample[sample, BARE_HOM_REF + kind] += has_ref & expects_depth & (depth < 0)
                 if depth == 0:
                     verdict = Verdict.NO_READS
                 elif 0 < depth < min_depth:
@@ -281,10 +269,10 @@ def parse_calls(
             if calls[record, sample] == MISSING:
                 continue
             one, other = alleles[sample, 0], alleles[sample, 1]
-            is_third = (one != 0 and one != alt) or (other != 0 and other != alt)
+            is_third = ((one != 0) & (one != alt)) | ((other != 0) & (other != alt))
             n_called, n_third = n_called + 1, n_third + is_third
             calls[record, sample] = MISSING if is_third else (one == alt) + (other == alt)
-            is_phased = phase[record, sample] and calls[record, sample] == 1
+            is_phased = (phase[record, sample] != 0) & (calls[record, sample] == 1)
             phase[record, sample] = is_phased * (FIRST_HAS_A + (one == alt))
             sets[record, sample] *= is_phased
         counted[Verdict.CALLED.value] += n_called - n_third

@@ -12,8 +12,11 @@ from matplotlib.ticker import MaxNLocator
 
 from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.report import style
+from pairgwas.report.outputs import LOCI, LOCUS_FIGURES, LOCUS_NODES, LOCUS_SNPS
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log
 from pairgwas.sets.ranking import Tests
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
 
 _TESTS = {"loh_p": ("loh", "o"), "retention_p": ("haplotype test", "^")}
 _LD_REACH = 24  # SNPs; the triangle's tip shows little
@@ -106,3 +109,11 @@ def draw_locus(target: Any, snps: pd.DataFrame, nodes: pd.DataFrame) -> Figure:
     else:
         counts.axis("off")
     return figure
+
+
+def draw_loci(study: Study) -> Parts:
+    details = study.load(LOCUS_SNPS), study.load(LOCUS_NODES)
+    for locus in study.load(LOCI).itertuples():
+        snps, nodes = (own[own["locus"] == locus.locus].reset_index() for own in details)
+        name = "".join(c if (c.isascii() and c.isalnum()) or c == "-" else "_" for c in locus.name)
+        yield LOCUS_FIGURES, (f"{locus.locus:02d}_{name[:40]}", draw_locus(locus, snps, nodes))
