@@ -24,7 +24,7 @@ _NOISE_SPREAD, _THRESHOLD_SPREAD = 0.25, 0.1  # of their logs, over probes
 _UNCLEAR = 0.03  # logits on each side of a threshold
 _DEAD_OFFSET, _DEAD_NOISE = 3.0, 8.0
 _NOISE_BITS = 16
-_ARRAY_SPREAD, _HOMOZYGOUS_BAF = 0.2, 0.23
+_ARRAY_SPREAD, _HOMOZYGOUS_BAF, _MOST_OFFSET = 0.2, 0.23, 20
 
 
 @dataclass(frozen=True)
@@ -155,12 +155,15 @@ def measure_baf(
     """
     probe = {name: own.to_numpy(np.float32)[:, None] for name, own in probes.items()}
     on_plate = patients["on_plate"].to_numpy() & (tissue == "tumor")
-    alt = shares * np.exp(probe[f"{tissue}_offset"] + probe["plate_offset"] * on_plate)
+    offsets = probe[f"{tissue}_offset"] + probe["plate_offset"] * on_plate
+    alt = shares * np.exp(np.clip(offsets, -_MOST_OFFSET, _MOST_OFFSET))
     scale = probe[f"{tissue}_noise"] * patients[f"{tissue}_noise"].to_numpy(np.float32)
     noise = _noise_quantiles()[
         random.integers(1 << _NOISE_BITS, size=shares.shape, dtype=np.uint16)
     ]
-    baf = alt / (alt + 1 - shares) + noise * scale * (physics.baf_noise / max(physics.noise, 1e-9))
+    baf = alt / (alt + (1 - shares)) + noise * scale * (
+        physics.baf_noise / max(physics.noise, 1e-9)
+    )
     calls = np.digitize(baf, [_HOMOZYGOUS_BAF, 1 - _HOMOZYGOUS_BAF]).astype(np.uint8)
     calls[random.random(shares.shape, np.float32) < physics.dropouts] = MISSING
     read = np.rint(WHOLE_BAF * np.clip(baf, -1, 2)).astype(np.int16)
