@@ -23,6 +23,7 @@ from support.studies import (
 )
 
 
+@pytest.mark.slow
 def test_the_demo_on_slurm_equals_the_local_run(tmp_path):
     node = os.environ.get("PAIRGWAS_SLURM_NODE")
     if not (node and shutil.which("slurmctld") and os.geteuid() == 0):

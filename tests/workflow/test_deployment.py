@@ -24,6 +24,7 @@ from support.studies import (
 NOBODY = 65534
 
 
+@pytest.mark.slow
 def test_the_workflow_is_a_module(tmp_path):
     config = simulate(tmp_path / "s") | {
         "shards": 1,
@@ -47,7 +48,8 @@ def system_python():
     return next(p for p in usable if subprocess.run([p, "-c", check], check=False).returncode == 0)
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_fresh_read_only_install_does_the_main_job(source):
     if os.geteuid() != 0:
         pytest.skip("needs root, to act as an unprivileged user")

@@ -70,6 +70,7 @@ def test_the_mixed_cohorts_faults_and_ancestries(data, tmp_path):
     assert read(tmp_path / "results/mixed/genes.tsv").q_value.min() >= 0.05
 
 
+@pytest.mark.slow
 def test_a_stratified_case_control_study(data, tmp_path):
     people = read(data / "genotypes/for_exercise.samples.tsv").rename(columns={"cc": "status"})
     people.to_csv(tmp_path / "status.csv", index=False)

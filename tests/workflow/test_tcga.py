@@ -61,6 +61,7 @@ def test_check_lists_pairs_missing_files_and_the_wrong_build(folder, tmp_path):
     assert not (tmp_path / "results/tcga/private/work").exists()
 
 
+@pytest.mark.slow
 def test_the_papers_config_runs_offline_after_the_download_target(tmp_path, server):
     source, folder = tmp_path / "source", tmp_path / "study"
     simulate(source, "--format", "tcga", "--no-calls", 0.01)
