@@ -15,7 +15,7 @@ from pairgwas.base.random_streams import random_uniform, stream_key
 from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
 
-STAGES = """base tables store study genotypes people annotation downloads cohort model forest
+STAGES = """base tables store study counts genotypes people annotation downloads cohort model forest
 haplotypes sets evaluation report runs simulate commands"""
 
 

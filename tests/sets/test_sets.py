@@ -151,6 +151,7 @@ def test_posteriors_that_tie_are_ordered_by_their_odds():
     assert best_by(genes, "loh_multi").index.tolist() == [1, 0, 2]
 
 
+@pytest.mark.slow
 def test_pathways_and_domains_hold_their_level_over_20_null_cohorts(tmp_path, priors):
     pooled = {PATHWAYS: [], DOMAINS: []}
     starts = [(chrom, start) for chrom in range(1, 5) for start in range(1, 25_000_000, 800_000)]
