@@ -7,6 +7,7 @@ dependencies:
   - numba>=0.64,<0.69
   - pandas>=3,<4
   - matplotlib-base>=3.9
+  - plotly>=6
   - pyarrow>=17
   - jinja2>=3.1
   - jsonschema>=4.18

@@ -28,7 +28,7 @@ if PAIRED and config["phase"] != "none":
         input:
             reads(STORE, COHORT, SNPS, *made(haplotypes.PHASED)),
         output:
-            writes(*SCANNED),
+            writes(*SCANNED, haplotypes.LEANS),
         threads: threads_within_a_chromosome
         resources:
             **scaled_needs(mb_per_million_snps=200, mb_per_billion_calls=600, minutes=6),

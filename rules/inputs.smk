@@ -1,8 +1,8 @@
 # The rules that take genotype files have a message, or Snakemake would print thousands of paths.
 
-from pairgwas.annotation.outputs import GENE_LOCI, REFFLAT_RECORD
+from pairgwas.annotation.outputs import GENE_LOCI, OTHER_GENES, REFFLAT_RECORD
 from pairgwas.base.discovery import as_list
-from pairgwas.genotypes.outputs import PROBES, SAMPLES
+from pairgwas.genotypes.outputs import CHECKSUMS, PROBES, SAMPLES
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
 from pairgwas.store.outputs import PIECES, STORE
 
@@ -65,7 +65,7 @@ if PAIRED:
         input:
             refflat=REFFLAT,
         output:
-            writes(GENE_LOCI, REFFLAT_RECORD),
+            writes(GENE_LOCI, OTHER_GENES, REFFLAT_RECORD),
         priority: 5
         localrule: True
         resources:
@@ -100,6 +100,7 @@ rule convert_genotypes:
     output:
         # The pieces of several batches are kept, so that a new file converts its own batch only.
         writes(PIECES) if len(BATCHES) > 1 else temp(writes(PIECES)),
+        writes(CHECKSUMS),
     threads: THREADS
     resources:
         **fixed_needs(mem_mb=2000 + COUNTS_MB, minutes=10 + GENOTYPE_MB / len(BATCHES) / 50),

@@ -42,7 +42,7 @@ rule draw_patients:
 
 rule draw_results:
     input:
-        reads(*tables_so_far()),
+        reads(*(table for table in tables_so_far() if table is not CHECKSUMS)),
     output:
         writes(*(figure for figure, table in shown.RESULT_FIGURES.items() if made(table))),
     resources:
@@ -51,17 +51,25 @@ rule draw_results:
         "../scripts/draw_results.py"
 
 
+OTHER_FILES = {name: paths for name, paths in FILES.items() if name != "genotypes"}
+OTHER_FILES |= {"refflat": REFFLAT} if PAIRED else {}
+OTHER_FILES |= {"gdc_listing": [GDC_LISTING]} if GDC_PROJECT else {}
+
+
 rule write_report:
     """It waits for every other result, so a report stands only beside a finished run."""
     input:
         reads(*tables_so_far(), shown.LOCUS_FIGURES),
         reads(*(output for output in MADE if output.public and not output.work)),
+        **OTHER_FILES,
     output:
-        writes(shown.REPORT, shown.RUN_RECORD),
+        writes(shown.REPORT, shown.RUN_RECORD, shown.INPUTS),
     resources:
-        **scaled_needs(mb_per_million_snps=400),
+        **scaled_needs(mb_per_million_snps=600),
     params:
         templates=[checksum(file)[:8] for file in sorted((WORKFLOW / "resources").rglob("*.*"))],
         settings=without_paths(config),
+    message:
+        "Writing the report"
     script:
         "../scripts/write_report.py"

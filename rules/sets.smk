@@ -1,6 +1,7 @@
 import math
 
 from pairgwas.annotation.outputs import DOMAIN_BOUNDS
+from pairgwas.findings import outputs as findings
 from pairgwas.sets import outputs as sets
 from pairgwas.sets.outputs import layout_tables
 
@@ -66,9 +67,21 @@ if PAIRED and config["engine"] == "mcmc":
 
 if PAIRED:
 
+    rule find_signals:
+        input:
+            reads(STORE, COHORT, GENE_LOCI, *layout_tables("genes"), *SNP_TESTS, LOH_CALIBRATION),
+            reads(*made(haplotypes.LEANS, haplotypes.RETENTION_RECORD)),
+        output:
+            writes(findings.SIGNALS, findings.CREDIBLE_SETS, findings.SIGNAL_PATIENTS),
+            writes(sets.GENE_EFFECTS, findings.ABSENT_GENES, findings.POWER_RECORD),
+        resources:
+            **scaled_needs(mb_per_million_snps=700, mb_per_billion_calls=100),
+        script:
+            "../scripts/find_signals.py"
+
     rule rank_genes:
         input:
-            reads(*layout_tables("genes"), *SNP_TESTS, EVIDENCE),
+            reads(*layout_tables("genes"), *SNP_TESTS, EVIDENCE, sets.GENE_EFFECTS),
             reads(*made(sets.SAMPLED_SEGMENTS, sets.SAMPLED_MEMBERS)),
         output:
             writes(sets.GENES, sets.SEGMENTS, sets.SEGMENT_SNPS, sets.SINGLES, *sets.PAPER_TABLES),

@@ -6,7 +6,7 @@ from pairgwas.runs.plan import mark_finished
 
 
 def main(job: Job) -> None:
-    job.study.write(write_report(job.study, job.params.settings))
+    job.study.write(write_report(job.study, job.params.settings, dict(job.input.items())))
     mark_finished(job.study.folder)
 
 

@@ -32,13 +32,24 @@ def test_auc_matches_scikit_learn_with_ties(places):
     assert metrics.auc(*roc_curve(scores, listed).to_numpy().T) == pytest.approx(expected)
     within = [metrics.roc_auc_score(listed[bins == own], scores[bins == own]) for own in range(3)]
     weights = np.bincount(bins, listed)
-    assert matched_auc(scores, listed, bins) == pytest.approx(np.average(within, weights=weights))
+    expected = np.average(within, weights=weights)
+    assert matched_auc(scores, listed, bins)[0] == pytest.approx(expected)
 
 
 def test_the_interval_covers_the_true_auc():
     random, listed = np.random.default_rng(1), np.arange(400) < 50
     intervals = [auc_with_interval(random.normal(size=400) + listed, listed) for _ in range(1500)]
     assert 0.935 < np.mean([low < 0.76025 < high for _, low, high in intervals]) < 0.965
+
+
+def test_the_length_matched_interval_covers_the_true_auc():
+    """Length raises both the score and the chance to be listed; within a bin, listing adds 1."""
+    random, bins, covered = np.random.default_rng(1), np.arange(600) // 30, []
+    for _ in range(600):
+        listed = random.random(600) < 0.02 + bins / 80
+        _, low, high = matched_auc(random.normal(size=600) + listed + bins, listed, bins)
+        covered.append(low < 0.76025 < high)
+    assert 0.93 < np.mean(covered) < 0.98
 
 
 def test_the_top_of_a_cosmic_export(tmp_path):

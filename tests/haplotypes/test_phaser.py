@@ -3,6 +3,7 @@ import pytest
 
 from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.haplotypes.given_phase import given_phase
+from pairgwas.haplotypes.leans import FULL_LEAN
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.sweep import sweep
@@ -78,7 +79,7 @@ def d_of_one_tumor(codes, new_sets=None):
     tumors[:, :25] = 2 - 2 * (np.arange(25) % 2)
     tumors[-2:, 0] = MISSING
     phased = given_phase(normals, tumors, positions, codes, new_sets)
-    return scan_chromosome(normals, tumors, positions, phased, keep_d=True).d[:, 0]
+    return scan_chromosome(normals, tumors, positions, phased).leans[:, 0] / FULL_LEAN
 
 
 def test_an_unphased_heterozygote_says_nothing_and_breaks_nothing():

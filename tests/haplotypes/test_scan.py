@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pairgwas.haplotypes.leans import FULL_LEAN
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.statistics import retention_tests
@@ -63,18 +64,18 @@ def test_the_numbers_do_not_depend_on_threads(arrays, monkeypatch):
     scans = []
     for threads in "13":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
-        scans.append(scan(*arrays, keep_d=True))
+        scans.append(scan(*arrays))
     for field in fields(scans[0]):
         np.testing.assert_array_equal(*(getattr(own, field.name) for own in scans))
 
 
 def test_the_patients_d_add_up_to_the_sums(arrays):
-    own = scan(*arrays, keep_d=True)
-    assert not own.d[arrays[0] != 1].any()
-    assert own.d.sum(axis=1) == pytest.approx(own.sum_d, abs=1e-3)
-    assert (own.d**2).sum(axis=1) == pytest.approx(own.sum_d_squared, abs=1e-3)
-    assert np.array_equal((np.abs(own.d) > 0.5).sum(axis=1), own.n_informative)
-    assert scan(*arrays).d is None
+    own = scan(*arrays)
+    d = own.leans / FULL_LEAN
+    assert not d[arrays[0] != 1].any()
+    for power, sums in ((1, own.sum_d), (2, own.sum_d_squared), (4, own.sum_d_fourth)):
+        assert (d**power).sum(axis=1) == pytest.approx(sums, abs=0.15)
+    assert np.array_equal((np.abs(d) > 0.5).sum(axis=1), own.n_informative)
 
 
 def test_dead_probes_are_silenced_and_their_neighbors_speak_for_them():

@@ -9,6 +9,7 @@ def snps_with(sum_d, sum_d_squared):
     """SNPs 5 kb apart, whose patients are all clear."""
     sums = pd.DataFrame({"sum_d": sum_d, "sum_d_squared": sum_d_squared}, dtype=float)
     informative = sums.sum_d_squared.astype(int)
+    sums["sum_d_fourth"] = sums.sum_d_squared
     return sums.assign(chrom=1, pos=5000 * sums.index, n_informative=informative, set_aside=False)
 
 

@@ -6,24 +6,78 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
+from support.studies import read
+
+A4_WIDTH = 688  # CSS pixels between the margins
+
+# Elements that reach past the page's edge, or that hide some of what they hold.
+_CUT_OFF = """() => [...document.querySelectorAll("main *:not(svg *)")].filter((own) => {
+    const box = own.getBoundingClientRect();
+    const isBlock = box.width > 0 && getComputedStyle(own).display !== "inline";
+    const overflows = isBlock && own.tagName !== "svg" && own.scrollWidth > own.clientWidth + 1;
+    const spills = own.matches(".main-svg")
+        && box.bottom > own.closest(".plot").getBoundingClientRect().bottom + 1;
+    return box.right > document.documentElement.clientWidth + 1 || overflows || spills;
+}).map((own) => own.outerHTML.slice(0, 120))"""
+
 
 @contextmanager
-def opened(path):
-    """The page. On leaving, it must have logged no error and asked for nothing but itself."""
+def opened(path, width=1280):
+    """The page, once drawn. On leaving, it must have logged no error and asked for nothing."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("needs chromium on the PATH")
-    faults = []
+    faults, own = [], ("data:", "file:", "blob:")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(offline=True)
+        browser = playwright.chromium.launch(executable_path=program)
+        page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
         page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("request", lambda r: r.url.startswith(("data:", "file:")) or faults.append(r.url))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on(
+            "request", lambda request: request.url.startswith(own) or faults.append(request.url)
+        )
         page.goto(path.as_uri())
-        yield page
-    assert faults == []
+        try:
+            page.wait_for_selector("body[data-complete]")
+            yield page
+        finally:
+            assert faults == []
 
 
-def column(page, name):
-    headings = page.locator("#gene-table th").all_text_contents()
-    return page.locator(f"#gene-table td:nth-child({headings.index(name) + 1})").all_text_contents()
+def column(page, name, table="#gene-table"):
+    names = page.locator(f"{table} th").evaluate_all("all => all.map(th => th.dataset.column)")
+    return page.locator(f"{table} td:nth-child({names.index(name) + 1})").all_text_contents()
+
+
+def detail(page, title):
+    """The facts of the detail with this title, once it is drawn."""
+    page.wait_for_function("title => byId('detail').dataset.drawn === title", arg=title)
+    facts = "all => all.map(dd => [dd.dataset.column, dd.textContent])"
+    return dict(page.locator("#detail-facts dd").evaluate_all(facts))
+
+
+def traces(page, plot):
+    """A plot's named traces, with their x and y."""
+    found = page.evaluate("id => byId(id).data.map(t => [t.name, {x: t.x, y: t.y}])", plot)
+    return {name: points for name, points in found if name}
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.path()
+
+
+def saved_table(page, button):
+    return read(saved(page, button))
+
+
+def assert_nothing_is_cut_off(path):
+    with opened(path, width=390) as page:
+        assert page.evaluate(_CUT_OFF) == []
+    with opened(path) as page:
+        # A printer lays out the page as it was drawn, with no time for the plots to follow.
+        page.evaluate("() => (Plotly.Plots.resize = () => {})")
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_WIDTH, "height": 1000})
+        assert page.evaluate(_CUT_OFF) == []

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pairgwas.base.config import complete
 from pairgwas.base.discovery import as_sources, genotype_kind, into_batches, study_files
 from pairgwas.genotypes.conversion import Reading, convert_genotypes
 from pairgwas.genotypes.inspection import list_samples
@@ -58,3 +59,19 @@ def selected_cohort(tmp_path, null="plain", **options):
     study = cohort_in_store(Path(tempfile.mkdtemp(dir=tmp_path)), cohort)
     pipeline.select(study, keep="all")
     return cohort, study
+
+
+def analyzed(study, phase="builtin"):
+    """From the kept SNPs to the ranked genes and the signals."""
+    pipeline.fit(study)
+    if phase != "none":
+        pipeline.scan(study, phase)
+    pipeline.rank(study)
+    return study
+
+
+def reported(study, **settings):
+    """The folder of an analyzed study, with its report and its tables."""
+    required = {"name": "simulated", "build": "hg19", "genotypes": {"vcf": "x"}, "pairs": "x"}
+    pipeline.report(study, complete(required | {"engine": "exact"} | settings))
+    return study.folder

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support.browser import column, opened
+from support.browser import column, detail, opened, saved_table
 from support.genotypes import vcf_text, write
 from support.studies import ROOT, command, read, run, simulate
 
@@ -118,6 +118,12 @@ def test_users_text_stays_text_and_a_tiny_study_gets_a_report(tmp_path):
     with opened(folder / "results" / name / "report.html") as page:
         assert name in page.title()
         assert set(column(page, "gene")) == set(hostile)
-        assert page.inner_text("#answer") == "No gene could be tested"
+        assert page.inner_text("#answer") == "No gene could be tested: this study has no power"
         assert "a gene that is not found is not ruled out" in page.inner_text("main")
         assert "fewer than 1,000 SNPs" in page.inner_text("main")
+        for gene in hostile:
+            page.locator("#gene-table").get_by_role("link", name=gene, exact=True).click()
+            detail(page, gene)
+            assert gene[:20] in page.locator("#locus text").all_text_contents()
+        saved = saved_table(page, page.locator(".gene-box .save").first)
+        assert set(saved.gene) == {"'" + hostile[0], *hostile[1:]}

@@ -1,5 +1,6 @@
 """The same study as a module, in conda, and from a read-only install."""
 
+import json
 import os
 import re
 import shutil
@@ -84,6 +85,8 @@ def test_a_fresh_read_only_install_does_the_main_job(source):
         )
         assert_finds_the_planted_gene(study, "my_study")
         assert (study / "results/my_study/report.html").exists()
+        commit = json.loads((study / "results/my_study/run.json").read_text())["commit"]
+        assert commit[:40] == call("git", "-C", ROOT, "rev-parse", "HEAD").strip()
         assert list((top / "home").iterdir()) == []
 
 

@@ -42,6 +42,9 @@ def test_the_planted_genes_and_their_domain_rank_first(planted):
     genes = read(planted / "genes.tsv")
     assert genes.gene[:2].tolist() == ["KREMEN1", "PHF21B"]
     assert (genes.q_value[:2] < 0.05).all()
+    signals = read(planted / "signals.tsv")
+    assert signals.lead_snp.tolist() == ["rs134688", "rs4823421"]
+    assert genes.signal[:2].tolist() == [1, 2]
     assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
     assert "AR" in read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()  # it is on X
     assert read(planted / "private/patients.tsv").kept.all()

@@ -13,12 +13,19 @@ from support.studies import planned_rules, read, run, tables_of
 
 # The first release had another haplotype test, and ranked by two tests together.
 FROM_HAPLOTYPE_TEST = ("retention_", "p_value", "q_value", "lead_", "n_supporting")
+NEW_COLUMNS = ("signal", "favored_", "odds", "n_informative", "detectable_", "auc_length_matched_")
+NEW_TABLES = {"silenced_snps.tsv", "signals.tsv", "credible_sets.tsv", "private/inputs.tsv"}
+NEW_TABLES |= {"private/signal_patients.tsv"}
 RANKED_LISTS = ("paper/table4.tsv", "paper/table5.tsv")
 
 
 def without_haplotype_test(text):
     rows = [line.split("\t") for line in text.splitlines()]
-    kept = [i for i, name in enumerate(rows[0]) if not name.startswith(FROM_HAPLOTYPE_TEST)]
+    kept = [
+        i
+        for i, name in enumerate(rows[0])
+        if not name.startswith(FROM_HAPLOTYPE_TEST + NEW_COLUMNS)
+    ]
     return sorted([row[i] for i in kept] for row in rows)
 
 
@@ -50,7 +57,7 @@ def test_a_folder_of_the_first_release_is_brought_up_to_date(released):
     assert json.loads((results / "private/store/manifest.json").read_text())["format_version"] == 2
     after = tables_of(results)
     assert after.pop("fltm/mine.tsv") == "mine"
-    assert set(after) == {*before, "silenced_snps.tsv"}
+    assert set(after) == {*before, *NEW_TABLES}
     for name, text in before.items():
         if "loh_freq" not in name and "private/loh_" not in name and name not in RANKED_LISTS:
             assert without_haplotype_test(after[name]) == without_haplotype_test(text), name

@@ -15,10 +15,13 @@ from sklearn.metrics import roc_auc_score
 from xopen import xopen
 
 from pairgwas.cli import main
-from support.browser import column, opened
+from support.browser import assert_nothing_is_cut_off, column, detail, opened, traces
+from support.pages import assert_page_matches_tables
 from support.studies import (
+    ROOT,
     assert_finds_the_planted_gene,
     assert_same_tables,
+    call,
     copy_workflow,
     planned_rules,
     read,
@@ -29,6 +32,7 @@ from support.studies import (
 
 READ_GENOTYPES = {"convert_genotypes", "assemble_store", "check_pairs", "select_ancestry"}
 READ_GENOTYPES |= {"filter_snps", "map_sets", "grow_forest", "scan_tumors", "measure_loci"}
+READ_GENOTYPES |= {"find_signals"}
 AFTER_REPORT = {"begin_run", "write_report", "all"}
 AFTER_BENCHMARK = {"benchmark_genes", "draw_results", *AFTER_REPORT}
 
@@ -218,23 +222,29 @@ def test_each_auc_follows_from_the_tables(study):
         )
 
 
-def test_the_report_works_offline_and_its_table_sorts_and_searches(study):
-    results = study[0] / "results/simulated"
-    genes = read(results / "genes.tsv")
+def test_the_report_of_a_whole_run(study):
+    folder, results = study[0], study[0] / "results/simulated"
+    record, areas = (
+        json.loads((results / "run.json").read_text()),
+        read(results / "benchmark/auc.tsv"),
+    )
     with opened(results / "report.html") as page:
-        assert page.inner_text("#answer").startswith(f"{(genes.q_value < 0.05).sum()} gene")
+        assert_page_matches_tables(page, results)
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-        assert column(page, "gene") == genes.gene[:20].tolist()
-        lean = json.loads((results / "run.json").read_text())["ref_lean"]
-        assert f"{lean:.2f} times as often" in page.inner_text("#faults")
-        heading = page.locator("#gene-table th", has_text="n_snps").locator("button")
-        for expected in (genes.n_snps.nsmallest(20), genes.n_snps.nlargest(20)):
-            heading.click()
-            assert list(map(int, column(page, "n_snps"))) == expected.tolist()
-        page.fill("#search", genes.gene.max().lower())
-        assert set(column(page, "gene")) == set(
-            genes.gene[genes.gene.str.contains(genes.gene.max())]
+        assert f"{record['ref_lean']:.2f} times as often" in page.inner_text("#faults")
+        assert page.inner_text("#check-chains .status") == "good"
+        ours, conclusion = areas.iloc[0], page.inner_text("#auc-conclusion")
+        assert (
+            f"{ours.auc_length_matched_low:.3g} to {ours.auc_length_matched_high:.3g}" in conclusion
         )
+        assert conclusion.startswith("There is no clear sign")
+    assert_nothing_is_cut_off(results / "report.html")
+    for name, file in {"genotypes": "cohort.vcf.gz", "pairs": "pairs.tsv"}.items():
+        digest = hashlib.sha256((folder / file).read_bytes()).hexdigest()
+        assert record["inputs"][name] == {"n_files": 1, "sha256": [digest]}
+        assert read(results / "private/inputs.tsv").set_index("path").sha256[file] == digest
+    if (ROOT / ".git").exists():
+        assert record["commit"][:40] == call("git", "-C", ROOT, "rev-parse", "HEAD").strip()
 
 
 def test_pairs_with_a_phenotype(tmp_path):
@@ -252,7 +262,9 @@ def test_pairs_with_a_phenotype(tmp_path):
     assert read(results / "private/patients.tsv").kept.sum() == 240
     assert read(results / "snps.tsv.gz").filter(regex=r"^n\d\d$").sum(axis=1).max() == 230
     assert read(results / "fltm/nodes.tsv.gz").p_value.mean() == pytest.approx(0.5, abs=0.06)
-    assert "Against the phenotype" in (results / "report.html").read_text()
+    with opened(results / "report.html") as page:
+        assert "Against the phenotype" in page.inner_text("#verdict")
+        assert_page_matches_tables(page, results)
 
 
 def test_a_simulated_case_control_study_and_its_report(tmp_path):
@@ -267,6 +279,18 @@ def test_a_simulated_case_control_study_and_its_report(tmp_path):
     run(folder, yaml.safe_load((folder / "config.yaml").read_text()) | {"shards": 2})
     causal = read(folder / "truth/causal.tsv").snp[0]
     assert causal in read(folder / "results/simulated/fltm/hits.tsv").node.tolist()
-    with opened(folder / "results/simulated/report.html") as page:
-        assert page.inner_text("#answer").endswith("significant")
-        assert causal in page.inner_text("main")
+    report, hits = (
+        folder / "results/simulated/report.html",
+        read(folder / "results/simulated/fltm/hits.tsv"),
+    )
+    with opened(report) as page:
+        assert page.inner_text("#answer").startswith(f"{hits.tree.nunique()} tree")
+        assert column(page, "node", "#table-hits") == hits.node[:50].tolist()
+        statuses = page.locator("#checks .status").all_text_contents()
+        assert statuses == ["not run"] * 4  # 600 SNPs cannot show calibration
+        best = hits.drop_duplicates("tree").iloc[-1 if hits.tree.nunique() <= 8 else 7]
+        page.locator(".findings a").last.click()
+        assert float(detail(page, best.node)["p_value"]) == pytest.approx(best.p_value, rel=0.05)
+        [height] = traces(page, "locus")["best node"]["y"]
+        assert height == pytest.approx(-np.log10(best.p_value), abs=0.01)
+    assert_nothing_is_cut_off(report)

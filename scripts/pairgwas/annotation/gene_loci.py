@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pyranges
 
-from pairgwas.annotation.outputs import GENE_LOCI, REFFLAT_RECORD
-from pairgwas.annotation.refflat import read_refflat
+from pairgwas.annotation.outputs import GENE_LOCI, OTHER_GENES, REFFLAT_RECORD
+from pairgwas.annotation.refflat import read_transcripts
 from pairgwas.base.files import checksum
 from pairgwas.study.writing import Parts
 
@@ -55,5 +55,7 @@ def overlapping_genes(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.Series:
 
 
 def read_genes(path: str, build: str, flank: int) -> Parts:
-    yield GENE_LOCI, gene_loci(read_refflat(path, build), flank)
+    transcripts, others = read_transcripts(path, build)
+    yield GENE_LOCI, gene_loci(transcripts, flank)
+    yield OTHER_GENES, others
     yield REFFLAT_RECORD, pd.DataFrame({"refflat_sha256": [checksum(path)]})

@@ -25,7 +25,7 @@ _LANDMARKS = {
 }
 
 
-def _transcript(path: str, number: int, line: str) -> tuple[str, int, int, int]:
+def _transcript(path: str, number: int, line: str) -> tuple[str, str, int, int, int]:
     cells = [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
     if len(cells) != _COLUMNS:
         raise InputError(
@@ -36,7 +36,7 @@ def _transcript(path: str, number: int, line: str) -> tuple[str, int, int, int]:
     end = whole_number(cells[5], path, number, "txEnd")
     if not cells[0] or end <= start:
         raise InputError(f"{path}, line {number:,}: no gene name, or txEnd is not past txStart")
-    return cells[0], genome.autosome_number(cells[2]), start, end
+    return cells[0], cells[2], genome.autosome_number(cells[2]), start, end
 
 
 def _check_build(transcripts: pd.DataFrame, build: str, path: str) -> None:
@@ -52,16 +52,24 @@ def _check_build(transcripts: pd.DataFrame, build: str, path: str) -> None:
     genome.require_within_build(transcripts.groupby("chrom")["end"].max().to_dict(), build, path)
 
 
-def read_refflat(path: str, build: str) -> pd.DataFrame:
-    """The transcripts on autosomes: gene, chrom, start, end. p is inside when start < p <= end."""
+def read_transcripts(path: str, build: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those that can be analyzed, as gene, chrom, start and end; and the other genes' contigs.
+
+    A position p is inside when start < p <= end.
+    """
     rows = [
         _transcript(path, number, line)
         for number, line in text_lines(path)
         if line.strip() and not line.startswith(("#", "geneName\t"))
     ]
-    transcripts = pd.DataFrame(rows, columns=["gene", "chrom", "start", "end"])
-    transcripts = transcripts[transcripts["chrom"] > 0].reset_index(drop=True)
+    listed = pd.DataFrame(rows, columns=["gene", "contig", "chrom", "start", "end"])
+    transcripts = listed[listed["chrom"] > 0].drop(columns="contig").reset_index(drop=True)
     if transcripts.empty:
         raise InputError(f"{path}: no transcript is on chromosomes 1 to 22")
     _check_build(transcripts, build, path)
-    return transcripts
+    others = listed[~listed["gene"].isin(transcripts["gene"])].drop_duplicates("gene")
+    return transcripts, others[["gene", "contig"]]
+
+
+def read_refflat(path: str, build: str) -> pd.DataFrame:
+    return read_transcripts(path, build)[0]

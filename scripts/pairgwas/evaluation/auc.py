@@ -13,27 +13,40 @@ def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (below + up_to) / (2 * len(others))
 
 
-def auc_with_interval(scores: np.ndarray, listed: np.ndarray) -> tuple[float, float, float]:
-    """The AUC, and a 95% interval from DeLong's variance, taken on the logit scale."""
-    if listed.all() or not listed.any():
-        return np.nan, np.nan, np.nan
-    beats = _share_below(scores[listed], scores[~listed])
-    beaten = _share_below(scores[~listed], scores[listed])
-    auc = float(beats.mean())
-    if min(len(beats), len(beaten)) < 2 or auc in (0, 1):
+def _interval(auc: float, variance: float) -> tuple[float, float, float]:
+    """On the logit scale."""
+    if auc in (0, 1):
         return auc, np.nan, np.nan
-    error = np.sqrt(beats.var(ddof=1) / len(beats) + beaten.var(ddof=1) / len(beaten))
-    half = _Z * error / (auc * (1 - auc))
+    half = _Z * np.sqrt(variance) / (auc * (1 - auc))
     return auc, float(expit(logit(auc) - half)), float(expit(logit(auc) + half))
 
 
-def matched_auc(scores: np.ndarray, listed: np.ndarray, bins: np.ndarray) -> float:
-    """The mean, over listed genes, of the share of unlisted genes in its bin that each beats."""
-    shares = [
-        _share_below(scores[listed & (bins == own)], scores[~listed & (bins == own)])
-        for own in np.intersect1d(bins[listed], bins[~listed])
-    ]
-    return float(np.concatenate(shares).mean()) if shares else np.nan
+def _variance_of_mean(values: np.ndarray) -> float:
+    return values.var(ddof=1) / len(values) if len(values) > 1 else np.nan
+
+
+def matched_auc(
+    scores: np.ndarray, listed: np.ndarray, bins: np.ndarray
+) -> tuple[float, float, float]:
+    """The mean, over listed genes, of the share of unlisted genes in its bin that each beats.
+
+    With a 95% interval from DeLong's variance, in which each bin's unlisted genes are a sample.
+    """
+    shares, from_others = [], 0.0
+    for own in np.intersect1d(bins[listed], bins[~listed]):
+        known, others = scores[listed & (bins == own)], scores[~listed & (bins == own)]
+        shares.append(_share_below(known, others))
+        # One gene alone shows no spread, so it gets that of a uniform share.
+        spread = np.nan_to_num(_variance_of_mean(_share_below(others, known)), nan=1 / 12)
+        from_others += len(known) ** 2 * spread
+    if not shares:
+        return np.nan, np.nan, np.nan
+    beats = np.concatenate(shares)
+    return _interval(float(beats.mean()), _variance_of_mean(beats) + from_others / len(beats) ** 2)
+
+
+def auc_with_interval(scores: np.ndarray, listed: np.ndarray) -> tuple[float, float, float]:
+    return matched_auc(scores, listed, np.zeros(len(scores)))
 
 
 def roc_curve(scores: np.ndarray, listed: np.ndarray) -> pd.DataFrame:

@@ -11,13 +11,13 @@ from pairgwas.annotation.outputs import GENE_LOCI
 from pairgwas.base.errors import InputError, name_some
 from pairgwas.evaluation.auc import auc_with_interval, matched_auc, roc_curve
 from pairgwas.evaluation.matching import length_bins
-from pairgwas.evaluation.outputs import AUC, LISTED_GENES, ROC, UNMATCHED_GENES
+from pairgwas.evaluation.outputs import AUC, BASELINES, LISTED_GENES, ROC, UNMATCHED_GENES
 from pairgwas.sets.outputs import GENES, SCORES, TESTS
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 
 P_VALUES = ("p_value", *TESTS)
-BASELINES = ("length", "n_snps")
+_AREAS = [f"{auc}{end}" for auc in ("auc", "auc_length_matched") for end in ("", "_low", "_high")]
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ def run_benchmark(genes: pd.DataFrame, listed: pd.DataFrame, annotated: pd.Serie
         values, is_listed = scored[score].to_numpy(), scored.index.isin(listed["gene"])
         matched = matched_auc(values, is_listed, length_bins(scored["length"]))
         sizes = (is_listed.sum(), (~is_listed).sum())
-        rows.append((score, *auc_with_interval(values, is_listed), matched, *sizes))
+        rows.append((score, *auc_with_interval(values, is_listed), *matched, *sizes))
         if all(sizes):
             curves.append(roc_curve(values, is_listed).assign(score=score)[curves[0].columns])
-    columns = ["score", "auc", "auc_low", "auc_high", "auc_length_matched", "n_listed", "n_other"]
-    return Benchmark(pd.DataFrame(rows, columns=columns), pd.concat(curves[1:] or curves), listed)
+    areas = pd.DataFrame(rows, columns=["score", *_AREAS, "n_listed", "n_other"])
+    return Benchmark(areas, pd.concat(curves[1:] or curves), listed)
 
 
 def benchmark_genes(

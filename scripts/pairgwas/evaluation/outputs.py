@@ -3,6 +3,7 @@
 from pairgwas.annotation.outputs import GENE
 from pairgwas.tables.declare import number, optional, table, text, whole
 
+BASELINES = ("length", "n_snps")
 _SCORE = {"score": text("a column of genes.tsv")}
 AUC = table(
     "auc",
@@ -14,6 +15,8 @@ AUC = table(
         "auc_length_matched": number("the area among genes of like length"),
         "n_listed": whole("the scored genes that are listed"),
         "n_other": whole("and those that are not"),
+        "auc_length_matched_low": number("the lower end of that area's 95% interval"),
+        "auc_length_matched_high": number("the upper end"),
     },
     public="benchmark/auc.tsv",
     caption=("auc", "Benchmark"),

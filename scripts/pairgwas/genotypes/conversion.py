@@ -3,17 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from pairgwas.base.discovery import as_sources
-from pairgwas.base.files import atomically
+from pairgwas.base.files import atomically, checksum
+from pairgwas.base.threads import in_threads
 from pairgwas.counts.formats import CountFile, identify, is_vcf
 from pairgwas.counts.pieces import convert_counts
 from pairgwas.genotypes.apt import convert_apt
 from pairgwas.genotypes.birdseed import convert_birdseed
-from pairgwas.genotypes.outputs import PROBES
+from pairgwas.genotypes.outputs import CHECKSUMS, PROBES
 from pairgwas.genotypes.plink import convert_plink
 from pairgwas.genotypes.vcf import convert_vcf
 from pairgwas.store.outputs import PIECES
 from pairgwas.study.study import Study
+from pairgwas.tables import parquet
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Reading:
     keeps_signal: bool
 
 
-def convert_genotypes(
+def _convert(
     study: Study, files: Sequence[str], reading: Reading, batch: str, say: Callable[[str], None]
 ) -> None:
     cut = float(reading.max_confidence)
@@ -51,3 +55,11 @@ def convert_genotypes(
                 rules = reading.build, reading.min_depth
                 convert_vcf(source[0], *rules, folder / str(number), None, reading.keeps_signal)
             say(f"converted {source[0]}")
+
+
+def convert_genotypes(
+    study: Study, files: Sequence[str], reading: Reading, batch: str, say: Callable[[str], None]
+) -> None:
+    _convert(study, files, reading, batch, say)
+    checksums = pd.DataFrame({"path": files, "sha256": list(in_threads(checksum, files))})
+    parquet.save(CHECKSUMS, study.place_of(CHECKSUMS, batch=batch), [checksums])

@@ -5,6 +5,9 @@ from pairgwas.tables.declare import table, text, whole
 
 SAMPLE = {"sample": text("the sample's name in the genotype files")}
 SAMPLES = table("samples", SAMPLE, key="sample")
+CHECKSUMS = table(
+    "checksums.{batch}", {"path": text("a genotype file"), "sha256": text("its checksum")}
+)
 PROBES = table(
     "probes",
     {

@@ -33,6 +33,7 @@ SCANS = table(
     {
         **SITE,
         **_SUMS,
+        "sum_d_fourth": number("d to the fourth, summed"),
         **prefixed("control", _SUMS),  # of the normals, where they have depths or BAF
         "n_detected": whole("the tumors with a detected imbalance over the SNP"),
         "silenced": whole("why its own evidence was not heard, as a silence.Silence"),
@@ -40,6 +41,11 @@ SCANS = table(
         "shown_ref": number("how readily REF shows; missing where REF is not known"),
         "shown_alt": number("and the other allele"),
     },
+    key="site",
+)
+LEANS = table(
+    "leans.{shard}",
+    {**SITE, "leans": Column("bytes", "each pair's d, as haplotypes/leans.py keeps it")},
     key="site",
 )
 _SEGMENT = {
@@ -57,6 +63,7 @@ SCANNED_TUMORS = table(
         **PATIENT,
         **CHROM,
         "n_phased": whole("the normal's phased heterozygotes"),
+        "switch_chance": number("the mean chance of a switch between two of them"),
         "is_noisy": flag("whether the tumor's evidence is clearly noisier than it should be"),
         **_EVIDENCE,
     },
@@ -71,6 +78,9 @@ _TEST = {
     "odds_low": number("the lower end of their 95% interval"),
     "odds_high": number("its upper end"),
     "n": whole("the informative patients"),
+    "score": number("sum d over the inflation that tau gives; studies pool by adding it"),
+    "information": number("sum d squared, likewise; about the number of clear patients"),
+    "certainty": number("sum d to the fourth, likewise"),
 }
 _CONTROL = {"control_p": number("the p-value of the same test on the normals' depths or BAF")}
 RETENTION = table(
@@ -82,7 +92,7 @@ RETENTION_RECORD = table(
         "tau": number("the spread of log odds that is left among null SNPs"),
         "ref_lean": number("how many times as readily REF shows as the other allele"),
         **{f"n_by_{own}": whole(f"the tumors judged by their {own}") for own in EVIDENCE},
-        "median_informative": whole("the informative patients at the median SNP"),
+        "is_sparse": flag("whether calls are so far apart that the odds shrink toward 1"),
         "n_silenced": whole("the silenced SNPs"),
         "n_set_aside": whole("the SNPs set aside"),
     },

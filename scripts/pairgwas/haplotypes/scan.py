@@ -1,7 +1,7 @@
 """Scan one chromosome: fit its sites' faults, and add up what each tumor says at each SNP."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +12,7 @@ from pairgwas.haplotypes.allele_shares import fit_shares
 from pairgwas.haplotypes.chain import BALANCED, toward_b
 from pairgwas.haplotypes.duplications import duplicated_leads
 from pairgwas.haplotypes.hard_calls import HardCalls
+from pairgwas.haplotypes.leans import FULL_LEAN, INFORMATIVE
 from pairgwas.haplotypes.phaser import Phase, excess_of_b
 from pairgwas.haplotypes.runs import agreements
 from pairgwas.haplotypes.segments import NO_SEGMENTS, segment_table, tumors_detected
@@ -20,8 +21,7 @@ from pairgwas.haplotypes.tracks import Evidence, Track, by_group, lay_tracks, wa
 from pairgwas.store.packing import MISSING, UNPHASED
 from pairgwas.store.planes import CALLS
 
-_INFORMATIVE_D = 0.5
-_D, _D_SQUARED, _RUN, _RUN_SQUARED, _INFORMATIVE = _SUMS = range(5)
+_D, _D_SQUARED, _D_FOURTH, _RUN, _RUN_SQUARED, _INFORMATIVE = _SUMS = range(6)
 _LEAST_WITH_SIGNAL = 0.5
 
 
@@ -49,7 +49,7 @@ class Fitted(Evidence, Protocol):
 
 @dataclass(frozen=True)
 class ChromosomeScan:
-    """All but the last four have an entry per SNP.
+    """Arrays have an entry per SNP, unless they say otherwise.
 
     d is a heterozygote's chance that the tumor is imbalanced toward B, less that toward A.
     """
@@ -57,8 +57,9 @@ class ChromosomeScan:
     positions: np.ndarray
     sum_d: np.ndarray
     sum_d_squared: np.ndarray
+    sum_d_fourth: np.ndarray
     n_informative: np.ndarray  # patients with |d| over 1/2
-    control_sum_d: np.ndarray  # the same three of the normals, if they have depths or BAF
+    control_sum_d: np.ndarray  # the like of the normals, if they have depths or BAF
     control_sum_d_squared: np.ndarray
     control_n_informative: np.ndarray
     n_detected: np.ndarray  # tumors with a segment over the SNP
@@ -68,11 +69,13 @@ class ChromosomeScan:
     shown_b: np.ndarray
     segments: pd.DataFrame  # as segments.segment_table; a patient is a column's number
     noisy_tumors: np.ndarray  # per patient
+    switch_chances: np.ndarray  # per patient: the mean over the links
     evidence: np.ndarray  # per patient: the name of the plane that was read
-    d: np.ndarray | None  # (SNPs, patients) float32, if it was asked for
+    leans: np.ndarray  # (SNPs, patients) int8: d in steps of 1 / FULL_LEAN
 
     def per_snp(self, chrom: int) -> pd.DataFrame:
-        columns = {own.name: getattr(self, own.name) for own in fields(self)[:-4]}
+        others = ("segments", "noisy_tumors", "switch_chances", "evidence", "leans")
+        columns = {name: own for name, own in vars(self).items() if name not in others}
         return pd.DataFrame(columns).rename(columns={"positions": "pos"}).assign(chrom=chrom)
 
 
@@ -84,15 +87,27 @@ def _add(
         run_if_balanced = runs[t] * posteriors[t, BALANCED]
         sums[snp, _D] += d[t]
         sums[snp, _D_SQUARED] += d[t] ** 2
+        sums[snp, _D_FOURTH] += d[t] ** 4
         sums[snp, _RUN] += run_if_balanced
         sums[snp, _RUN_SQUARED] += run_if_balanced**2
-        sums[snp, _INFORMATIVE] += abs(d[t]) > _INFORMATIVE_D
+        sums[snp, _INFORMATIVE] += abs(d[t]) > INFORMATIVE
+
+
+@kernel
+def _keep(d: np.ndarray, snps: np.ndarray, patient: int, leans: np.ndarray) -> None:
+    for t, snp in enumerate(snps):
+        lean = round(d[t] * FULL_LEAN)
+        if lean != 0:  # most are 0, and a write would miss the cache
+            leans[snp, patient] = lean
 
 
 def _last_pass(
-    tracks: list[Track], evidence: Fitted, positions: np.ndarray, kept_d: np.ndarray | None
+    tracks: list[Track], evidence: Fitted, positions: np.ndarray, leans: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The (_SUMS, SNPs) sums over patients, the segments, and the SNPs to set aside."""
+    """The (_SUMS, SNPs) sums over patients, the segments, and the SNPs to set aside.
+
+    The control has no `leans` to fill, and no segments.
+    """
     n_snps = len(positions)
 
     def add_up(group: list[Track]) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -100,9 +115,9 @@ def _last_pass(
         for track, posteriors in walk(group, evidence):
             d, runs = toward_b(posteriors), agreements(evidence.residuals(track), track.crossings)
             _add(d, runs, posteriors, track.snps, sums)
-            segments.append(evidence.segments(track, posteriors, runs))
-            if kept_d is not None:
-                kept_d[track.snps, track.patient] = d
+            if leans is not None:
+                _keep(d, track.snps, track.patient, leans)
+                segments.append(evidence.segments(track, posteriors, runs))
         return sums, segments
 
     sums, segments = np.zeros((n_snps, len(_SUMS))), [NO_SEGMENTS]
@@ -155,7 +170,6 @@ def scan_chromosome(
     positions: np.ndarray,
     phase: Phase,
     sources: Sequence[SignalSource] = (),
-    keep_d: bool = False,
 ) -> ChromosomeScan:
     """`normals` and `tumors` are (SNPs, patients) uint8 copies of B, or MISSING.
 
@@ -164,16 +178,18 @@ def scan_chromosome(
     positions = np.array(positions, np.int64)
     _check(normals, tumors, positions, phase)
     n_snps, n_patients = normals.shape
-    d = np.zeros(normals.shape, np.float32) if keep_d else None
+    leans = np.zeros(normals.shape, np.int8)
     sums, control = np.zeros((2, len(_SUMS), n_snps))
     is_noisy, used = np.zeros(n_patients, bool), np.empty(n_patients, object)
+    switch_chances = np.zeros(n_patients)
     found, set_aside, of_sites = NO_SEGMENTS, np.zeros(n_snps, bool), {}
     groups = _by_evidence(normals, tumors, positions, phase, sources)
     for name, tracks, evidence, of_normals in groups:
-        own, segments, duplicated = _last_pass(tracks, evidence, positions, d)
+        own, segments, duplicated = _last_pass(tracks, evidence, positions, leans)
         sums, found, set_aside = sums + own, np.vstack([found, segments]), set_aside | duplicated
         patients = [track.patient for track in tracks]
         used[patients], is_noisy[patients] = name, evidence.is_noisy[patients]
+        switch_chances[patients] = [track.switch_chance for track in tracks]
         of_sites[len(tracks)] = evidence.silenced, evidence.shown
         if of_normals:
             own, _, duplicated = _last_pass(tracks, of_normals, positions, None)
@@ -183,6 +199,7 @@ def scan_chromosome(
         positions=positions,
         sum_d=sums[_D],
         sum_d_squared=sums[_D_SQUARED],
+        sum_d_fourth=sums[_D_FOURTH],
         n_informative=sums[_INFORMATIVE].astype(np.int64),
         control_sum_d=control[_D],
         control_sum_d_squared=control[_D_SQUARED],
@@ -194,6 +211,7 @@ def scan_chromosome(
         shown_b=shown_b,
         segments=segment_table(found, positions),
         noisy_tumors=is_noisy,
+        switch_chances=switch_chances,
         evidence=used,
-        d=d,
+        leans=leans,
     )

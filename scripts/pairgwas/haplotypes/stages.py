@@ -10,6 +10,7 @@ from pairgwas.base.threads import in_threads
 from pairgwas.cohort.outputs import COHORT, SNPS
 from pairgwas.haplotypes import outputs as out
 from pairgwas.haplotypes.duplications import NEIGHBORHOOD
+from pairgwas.haplotypes.leans import lean_rows
 from pairgwas.haplotypes.phase_sources import phase_of_pairs
 from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.signals import SignalSource
@@ -17,12 +18,13 @@ from pairgwas.haplotypes.silence import IN_WORDS, Silence
 from pairgwas.haplotypes.statistics import detected_shares, lean_toward_ref, retention_tests
 from pairgwas.model.mle import chi_square_p
 from pairgwas.store.blocks import block_calls
-from pairgwas.store.planes import SIGNALS, Plane
+from pairgwas.store.planes import CALLS, SIGNALS, Plane
 from pairgwas.store.reader import Store
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 from pairgwas.tables.parquet import beside
 
+_SPARSE = 0.11  # a mean switch chance; an array has about 0.05
 _SILENCED = {
     why: f"silenced: {words}; tested from its neighbors alone" for why, words in IN_WORDS.items()
 }
@@ -32,10 +34,9 @@ _SET_ASIDE = (
 )
 
 
-def _oriented(sums: pd.DataFrame, flip: pd.Series, sites: pd.DataFrame) -> pd.DataFrame:
+def _oriented(sums: pd.DataFrame, flip: pd.Series, toward_alt: np.ndarray) -> pd.DataFrame:
     """From the store's alleles A and B, to the effect allele and to REF."""
-    is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
-    shown = [sums.pop("shown_a"), sums.pop("shown_b")]
+    is_ref, shown = [toward_alt > 0, toward_alt < 0], [sums.pop("shown_a"), sums.pop("shown_b")]
     return sums.drop(columns=["chrom", "pos"]).assign(
         sum_d=np.where(flip, -sums["sum_d"], sums["sum_d"]),
         shown_ref=np.select(is_ref, shown, np.nan),
@@ -44,37 +45,36 @@ def _oriented(sums: pd.DataFrame, flip: pd.Series, sites: pd.DataFrame) -> pd.Da
 
 
 def _signal_sources(
-    store: Store, snps: pd.DataFrame, sites: pd.DataFrame, columns: np.ndarray
+    store: Store, snps: pd.DataFrame, toward_alt: np.ndarray, columns: np.ndarray
 ) -> list[SignalSource]:
     chrom, rows = int(snps["chrom"].iloc[0]), snps["row"].to_numpy()
-    is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
 
     def read(plane: Plane, span: slice) -> np.ndarray:
         return store.signal(plane, chrom, rows[span], columns)
 
-    return [
-        SignalSource(plane, partial(read, plane), np.select(is_ref, [1, -1], 0))
-        for plane in SIGNALS
-        if store.has(plane, chrom)
-    ]
+    planes = [plane for plane in SIGNALS if store.has(plane, chrom)]
+    return [SignalSource(plane, partial(read, plane), toward_alt) for plane in planes]
 
 
 def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
     store, pairs = study.store, cohort.dropna(subset="tumor")
     snps = study.load(SNPS, ["chrom", "pos", "row", "flip"], chrom)
     sites = store.sites(chrom).loc[snps.index]
+    is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
+    toward_alt = np.select(is_ref, [1, -1], 0)
     columns = [store.columns(pairs[tissue]) for tissue in ("normal", "tumor")]
     normals, tumors = in_threads(partial(block_calls, store, snps), columns)
     phase = phase_of_pairs(study, source, snps, cohort, normals, tumors)
-    sources = _signal_sources(store, snps, sites, np.concatenate(columns))
+    sources = _signal_sources(store, snps, toward_alt, np.concatenate(columns))
     scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase, sources)
 
-    yield out.SCANS, _oriented(scan.per_snp(chrom).set_axis(snps.index), snps["flip"], sites)
+    yield out.SCANS, _oriented(scan.per_snp(chrom).set_axis(snps.index), snps["flip"], toward_alt)
+    yield from ((out.LEANS, rows) for rows in lean_rows(scan.leans, snps["flip"]))
     patients = pairs["patient"].array
     named = patients.take(scan.segments["patient"].to_numpy())
     yield out.SCANNED_SEGMENTS, scan.segments.assign(patient=named, chrom=chrom)
     seen = {"n_phased": np.count_nonzero(phase.first, axis=0), "is_noisy": scan.noisy_tumors}
-    seen["evidence"] = scan.evidence
+    seen |= {"evidence": scan.evidence, "switch_chance": scan.switch_chances}
     yield out.SCANNED_TUMORS, pd.DataFrame({"patient": patients, "chrom": chrom, **seen})
 
 
@@ -98,6 +98,13 @@ def _rates(tumors: pd.DataFrame, segments: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _is_sparse(tumors: pd.DataFrame) -> bool:
+    """With calls alone and little LD, the fit of the faults absorbs much of a true preference."""
+    by_calls, weights = tumors["evidence"] == CALLS.name, tumors["n_phased"]
+    is_mostly_calls = np.average(by_calls, weights=weights) > 0.5
+    return is_mostly_calls and np.average(tumors["switch_chance"], weights=weights) > _SPARSE
+
+
 def _control_p(snps: pd.DataFrame) -> pd.Series:
     """With no tau, which would hide what a control is there to show."""
     tested = snps[(snps["control_n_informative"] > 0) & ~snps["set_aside"]]
@@ -109,12 +116,15 @@ def score_retention(study: Study) -> Parts:
     """Test each SNP for an allele that tumors favor, and say what the scans found on the way."""
     snps = beside(study.load(SNPS, ["snp", "chrom", "pos"]), study.load(out.SCANS))
     segments = study.load(out.SCANNED_SEGMENTS).sort_values(["patient", "chrom", "start"])
-    rates = _rates(study.load(out.SCANNED_TUMORS), segments)
+    tumors = study.load(out.SCANNED_TUMORS)
+    rates = _rates(tumors, segments)
     if not rates["n_heterozygous"].any():
         raise InputError(
             "config: phase: no kept normal is phased. Remove the key to have them phased."
         )
     tests, tau = retention_tests(snps)
+    if is_sparse := _is_sparse(tumors):
+        tests[["retention_odds_low", "retention_odds_high"]] = np.nan
     if snps["control_sum_d_squared"].any():
         tests["control_p"] = _control_p(snps)
     is_silenced = snps["silenced"] != Silence.HEARD
@@ -122,7 +132,7 @@ def score_retention(study: Study) -> Parts:
         "tau": tau,
         "ref_lean": lean_toward_ref(snps),
         **{f"n_by_{own}": (rates["evidence"] == own).sum() for own in out.EVIDENCE},
-        "median_informative": int(snps["n_informative"].median()),
+        "is_sparse": is_sparse,
         "n_silenced": (is_silenced & ~snps["set_aside"]).sum(),
         "n_set_aside": snps["set_aside"].sum(),
     }

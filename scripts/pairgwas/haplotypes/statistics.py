@@ -2,13 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri
 
+from pairgwas.haplotypes.scores import Scores
 from pairgwas.haplotypes.silence import Silence
-from pairgwas.model.mle import chi_square_p
 from pairgwas.model.multiple_testing import benjamini_hochberg
 
-_Z = float(ndtri(0.975))
 _NULL_MEDIAN = float(chdtri(1, 0.5))
 _BLOCK_LENGTH, _ERRORS_ALLOWED = 1_000_000, 2.0
 _LEAST_INFORMATION = 1.0  # with fewer than four clear patients, the statistic is far from smooth
@@ -37,21 +36,21 @@ def estimate_tau(statistic: np.ndarray, information: np.ndarray, blocks: np.ndar
     return float(next(enough, _TAUS[-1]))
 
 
-def _odds(d: np.ndarray, d_squared: np.ndarray, inflation: np.ndarray) -> dict[str, np.ndarray]:
-    """sum d / sum d^2 estimates 2 P(effect allele kept) - 1.
+def blocks_of(snps: pd.DataFrame) -> np.ndarray:
+    """Each SNP's stretch of the genome, numbered from 0. Stretches are all but independent."""
+    return snps.groupby(["chrom", snps["pos"] // _BLOCK_LENGTH]).ngroup().to_numpy()
 
-    Wilson's interval, on the number of clear patients that the evidence is worth, agrees with the
-    test.
-    """
-    share = np.clip((1 + d / d_squared) / 2, 0, 1)
-    n = d_squared / inflation
-    center = (n * share + _Z**2 / 2) / (n + _Z**2)
-    half = _Z * np.sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
-    low, high = np.clip([center - half, center + half], 0, 1)
-    smoothed = np.clip((d_squared * share + 0.5) / (d_squared + 1), low, high)
-    with np.errstate(divide="ignore"):
-        odds_high = np.where(share < 1, high / (1 - high), np.inf)
-    return {"odds": smoothed / (1 - smoothed), "odds_low": low / (1 - low), "odds_high": odds_high}
+
+def guarded(scores: Scores, snps: pd.DataFrame) -> tuple[Scores, float]:
+    """The scores shrunk by their own tau, and that tau. `snps` has their chrom and pos."""
+    tau = estimate_tau(scores.chi_square, scores.information / 4, blocks_of(snps))
+    return scores.shrunk(tau), tau
+
+
+def snp_tests(scores: Scores) -> dict[str, np.ndarray]:
+    p = scores.p
+    test = {"p": p, "q": benjamini_hochberg(p), "chi_square": scores.chi_square}
+    return test | scores.odds() | scores.columns()
 
 
 def retention_tests(snps: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -60,15 +59,9 @@ def retention_tests(snps: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     A SNP has no test if it was set aside, or if no patient is informative there.
     """
     tested = snps[(snps["n_informative"] > 0) & ~snps["set_aside"]]
-    d, d_squared = tested["sum_d"].to_numpy(), tested["sum_d_squared"].to_numpy()
-    blocks = tested.groupby(["chrom", tested["pos"] // _BLOCK_LENGTH]).ngroup().to_numpy()
-
-    statistic, information = d**2 / d_squared, d_squared / 4
-    tau = estimate_tau(statistic, information, blocks)
-    inflation = 1 + tau**2 * information
-    p = chi_square_p(statistic / inflation)
-    columns = {"p": p, "q": benjamini_hochberg(p), "chi_square": statistic / inflation}
-    tests = pd.DataFrame(columns | _odds(d, d_squared, inflation), tested.index)
+    sums = (tested[name].to_numpy() for name in ("sum_d", "sum_d_squared", "sum_d_fourth"))
+    scores, tau = guarded(Scores(*sums), tested)
+    tests = pd.DataFrame(snp_tests(scores), tested.index)
     return tests.reindex(snps.index).assign(n=snps["n_informative"]).add_prefix("retention_"), tau
 
 

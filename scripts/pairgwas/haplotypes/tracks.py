@@ -35,6 +35,11 @@ class Track:
     redraws: np.ndarray
     crossings: np.ndarray
 
+    @property
+    def switch_chance(self) -> float:
+        """The mean over the links."""
+        return float(np.minimum(self.crossings, 1 - self.crossings).sum() / max(len(self.snps), 1))
+
 
 @kernel
 def _links(

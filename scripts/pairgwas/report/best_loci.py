@@ -9,9 +9,9 @@ from pairgwas.cohort.outputs import COHORT, SNPS
 from pairgwas.forest.outputs import HITS, NODES
 from pairgwas.model.multiple_testing import simes
 from pairgwas.report.outputs import LOCI, LOCUS_NODES, LOCUS_SNPS
-from pairgwas.sets.layout import load_layouts
+from pairgwas.sets.genes import genes_by_p_value
 from pairgwas.sets.outputs import layout_tables
-from pairgwas.sets.ranking import Tests, combine_tests, rank, tests_of
+from pairgwas.sets.ranking import tests_of
 from pairgwas.sets.thinning import r_squared
 from pairgwas.store.blocks import block_calls
 from pairgwas.study.study import Study
@@ -22,12 +22,10 @@ _N_LOCI = 6
 _SNPS_EACH_SIDE = 30
 
 
-def _targets(study: Study, tests: Tests) -> Iterator[pd.DataFrame]:
+def _targets(study: Study) -> Iterator[pd.DataFrame]:
     """The best genes; and the best node of each tree with a hit, or of one if none has."""
     if layout_tables("genes").members in study:
-        layouts = load_layouts(study, "genes", tests.tables, ["snp", *tests.names])
-        parts = (combine_tests(own.sets, own.members, snps, tests) for _, own, snps in layouts)
-        genes = rank(parts, tests)
+        genes = genes_by_p_value(study)
         yield genes.head(_N_LOCI).rename(columns={"gene": "name"}).assign(kind="gene")
     if HITS in study:
 
@@ -65,7 +63,7 @@ def _with_ancestors(nodes: pd.DataFrame, sites: pd.Index, snp_p: pd.Series) -> p
 def measure_loci(study: Study) -> Parts:
     """Choose the loci to draw, and measure the LD within each."""
     tests, normals = tests_of(study), study.store.columns(study.load(COHORT)["normal"])
-    loci = pd.concat(_targets(study, tests), ignore_index=True)
+    loci = pd.concat(_targets(study), ignore_index=True)
     loci = loci.assign(locus=loci.index + 1)[list(LOCI.columns)]
     yield LOCI, loci
     yield LOCUS_NODES, empty(LOCUS_NODES)

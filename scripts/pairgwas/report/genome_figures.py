@@ -8,18 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
+from pairgwas.findings.outputs import POWER_RECORD, SIGNALS
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
 from pairgwas.haplotypes.outputs import LOH_FREQUENCY, RETENTION, RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION
 from pairgwas.report import style
+from pairgwas.report.names import SCORE_NAMES
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log, panels, visible
-from pairgwas.sets.outputs import GENES
-from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
+from pairgwas.sets.ranking import tests_of
 from pairgwas.study.study import Study
 
 _MOST_LABELS = 12
-_TITLES = {"loh_p": "loh", "retention_p": "haplotype test", "published_p": "published"}
-_TITLES["control_p"] = "on the normals"
 
 
 class _GenomeAxis:
@@ -92,18 +91,17 @@ def _loh_track(axes: Any, genome: _GenomeAxis, study: Study, snps: pd.DataFrame)
 
 def draw_manhattan(study: Study) -> Figure:
     tests = tests_of(study)
-    snps = study.snps(tests.tables, ["snp", "chrom", "pos", "n10", "n11", "n12", *tests.names])
+    snps = study.snps(tests.tables, ["chrom", "pos", "n10", "n11", "n12", *tests.names])
     figure, (top, track) = panels(4.8, 2, sharex=True, height_ratios=(4, 1))
     genome = _GenomeAxis(snps)
     x = genome.place(snps["chrom"], snps["pos"])
     # Only the ranking test is drawn: a faulty probe's own calls would tower over the findings.
     test = tests.ranking
-    _points(top, x, snps[test], SCORE_COLORS[test], _TITLES[test], "o")
-    genes = study.load(GENES).query(f"q_value < {SIGNIFICANT_Q}")
-    leads = snps[snps["snp"].isin(genes["lead_snp"])]
-    leads = leads.assign(p=leads[test], lead_snp=leads["snp"])
-    peaks = genes.assign(name=genes["gene"]).merge(leads, on=["lead_snp", "chrom"])
-    _label_peaks(top, genome, peaks, 0.05 / len(snps))
+    _points(top, x, snps[test], SCORE_COLORS[test], SCORE_NAMES[test], "o")
+    signals = study.load(SIGNALS)
+    names = signals["genes"].str.partition(",").get(0, signals["genes"]).fillna(signals["lead_snp"])
+    peaks = signals.assign(name=names, p=signals["p_value"])
+    _label_peaks(top, genome, peaks, study.record(POWER_RECORD)["snp_level"])
     figure.legend(loc="outside upper right", ncols=2, markerscale=2)
     _loh_track(track, genome, study, snps)
     genome.decorate([top, track])
@@ -132,14 +130,14 @@ def draw_qq(study: Study) -> Figure:
     snps, (figure, row) = study.snps(tests.tables, shown), panels(3.6, 1, len(shown))
     calibrations = {"loh_p": LOH_CALIBRATION, "retention_p": RETENTION_RECORD}
     for axes, test in zip(row, shown, strict=True):
-        note = "a control" if test == "control_p" else "not calibrated"
+        note = "on the normals" if test == "control_p" else "not calibrated"
         if test in calibrations:
             record = study.record(calibrations[test])
             has_tau = record.get("estimated", True)
             note = f"tau = {record['tau']:.2f}" if has_tau else "too few SNPs for tau"
         # The SNPs where some normal looks imbalanced are the worst, and no fair sample.
         p = snps[test].fillna(1) if test == "control_p" else snps[test]
-        _qq(axes, p, SCORE_COLORS[test], f"{_TITLES[test]} ({note})")
+        _qq(axes, p, SCORE_COLORS[test], f"{SCORE_NAMES[test]}\n({note})")
     row[0].set_ylabel(f"Observed {LOG_P}")
     return figure
 

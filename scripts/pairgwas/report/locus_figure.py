@@ -12,13 +12,14 @@ from matplotlib.ticker import MaxNLocator
 
 from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.report import style
+from pairgwas.report.names import SCORE_NAMES
 from pairgwas.report.outputs import LOCI, LOCUS_FIGURES, LOCUS_NODES, LOCUS_SNPS
 from pairgwas.report.style import LOG_P, SCORE_COLORS, minus_log
 from pairgwas.sets.ranking import Tests
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 
-_TESTS = {"loh_p": ("loh", "o"), "retention_p": ("haplotype test", "^")}
+_TESTS = {"loh_p": "o", "retention_p": "^"}
 _LD_REACH = 24  # SNPs; the triangle's tip shows little
 
 
@@ -30,9 +31,9 @@ def _draw_p_values(axes: Any, target: Any, snps: pd.DataFrame, nodes: pd.DataFra
     if target.kind == "tree":
         y = minus_log(nodes["p_value"][: len(snps)])
         axes.plot(x, y, "o", color=style.BLUE, markersize=4, label="cases against controls")
-    for test, (label, marker) in _TESTS.items():
+    for test, marker in _TESTS.items():
         if target.kind == "gene" and test in snps:
-            color = SCORE_COLORS[test]
+            color, label = SCORE_COLORS[test], SCORE_NAMES[test]
             axes.plot(x, minus_log(snps[test]), marker, color=color, markersize=4, label=label)
     axes.set(ylabel=LOG_P, ylim=(0, None))
     ticks = np.unique(np.linspace(0, len(snps) - 1, 6).astype(int))

@@ -3,6 +3,7 @@
 from pairgwas.cohort.outputs import SNPS
 from pairgwas.evaluation.outputs import IMPACT, ROC
 from pairgwas.forest.outputs import HITS, NODES
+from pairgwas.genotypes.outputs import CHECKSUMS
 from pairgwas.sets.outputs import GENES, SAMPLED_SEGMENTS, TESTS
 from pairgwas.tables.declare import (
     BOUNDS,
@@ -40,6 +41,11 @@ LOCUS_FIGURES = Gallery(
     work=f"{WORK}/locus_figures.txt", pattern="figures/loci/[0-9][0-9]_*.p[nd][gf]"
 )
 REPORT, RUN_RECORD = Output(public="report.html"), Output(public="run.json")
+INPUTS = table(
+    None,
+    {"input": text("what the file is to the study"), **CHECKSUMS.columns},
+    public="private/inputs.tsv",
+)
 
 _LOCUS = {"locus": whole("the locus' rank, from 1")}
 _P_VALUE = {"p_value": number("the gene's or the node's")}

@@ -88,7 +88,7 @@ def draw_pair_checks(patients: pd.DataFrame, limits: Mapping[str, float]) -> Fig
         axes.stairs(counts, edges, fill=True, color=BLUE)
         axes.set_xlim(left=max(edges[0], 0))
         axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=lambda x, _: f"{100 * x:.3g}%")
-        rule = "LOH; no limit"
+        rule = "imbalance; no limit"
         if limit:
             rule = f"{(values > limits[limit]).sum():,} over the limit of {limits[limit]:.0%}"
         axes.set_title(f"{rule}\n{_hidden(len(values), counts)}", fontsize=9)

@@ -3,16 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pairgwas.base.config import section
+from pairgwas.base.config import section, without_paths
 from pairgwas.cohort.ancestry import select_ancestry
 from pairgwas.cohort.pair_checks import PairLimits, check_pairs
 from pairgwas.cohort.snp_filters import SnpLimits, filter_snps
+from pairgwas.findings.stages import find_signals
+from pairgwas.forest.build import ForestSettings
+from pairgwas.forest.stages import grow_forest, join_forest
 from pairgwas.haplotypes.stages import scan_tumors, score_retention
 from pairgwas.model.mle import Penalty
 from pairgwas.model.priors import Priors
 from pairgwas.model.snp_table import fit_snps, weigh_snps
+from pairgwas.report.best_loci import measure_loci
+from pairgwas.report.drawing import draw_results
+from pairgwas.report.locus_figure import draw_loci
+from pairgwas.report.page import write_report
+from pairgwas.report.patient_figures import draw_patients
 from pairgwas.sets.genes import rank_genes
+from pairgwas.sets.listing import tabulate_snps
 from pairgwas.sets.mapping import Segmenting, map_sets
+from pairgwas.sets.regions import rank_regions
 from pairgwas.study.study import Study
 
 
@@ -43,4 +53,20 @@ def rank(study: Study) -> None:
     priors = Priors(**section("priors"))
     study.write(weigh_snps(study, priors, "additive"))
     lay_out(study)
+    study.write(find_signals(study))
     study.write(rank_genes(study, priors))
+
+
+def report(study: Study, config: Mapping[str, Any]) -> None:
+    """From the ranked genes to the other tables and the report. `config` is complete."""
+    priors = Priors(**config["priors"])
+    study.write(tabulate_snps(study, priors))
+    if config["forest"]["enabled"]:
+        study.write(grow_forest(study, ForestSettings.from_config(config["forest"]), 1, False))
+        study.write(join_forest(study))
+        lay_out(study, "trees")
+        study.write(rank_regions(study, "trees", priors))
+    study.write(draw_patients(study, config["pair_checks"]))
+    for stage in (measure_loci, draw_loci, draw_results):
+        study.write(stage(study))
+    study.write(write_report(study, without_paths(config), {}))

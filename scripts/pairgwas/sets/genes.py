@@ -8,7 +8,7 @@ from pairgwas.sets import outputs as out
 from pairgwas.sets.layout import Layout, load_layouts
 from pairgwas.sets.paper_tables import paper_tables
 from pairgwas.sets.posteriors import LOG_BF, exact_posteriors, with_chains
-from pairgwas.sets.ranking import rank, score_sets, tests_of
+from pairgwas.sets.ranking import combine_tests, rank, score_sets, tests_of
 from pairgwas.sets.segments import snp_names
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
@@ -28,6 +28,14 @@ def _listings(layout: Layout, names: pd.Series) -> Parts:
     yield out.SINGLES, singles.reindex(columns=out.SINGLE_COLUMNS)
 
 
+def genes_by_p_value(study: Study) -> pd.DataFrame:
+    """The ranking without the posteriors, which need not be waited for; with each gene's `set`."""
+    tests = tests_of(study)
+    layouts = load_layouts(study, "genes", tests.tables, ["snp", *tests.names])
+    parts = (combine_tests(own.sets, own.members, snps, tests) for _, own, snps in layouts)
+    return rank((part.reset_index(names="set") for part in parts), tests)
+
+
 def rank_genes(study: Study, priors: Priors) -> Parts:
     tests, scored, sizes = tests_of(study), [], []
     tables, columns = [*tests.tables, EVIDENCE], ["snp", *tests.names, *LOG_BF]
@@ -36,7 +44,8 @@ def rank_genes(study: Study, priors: Priors) -> Parts:
         if out.SAMPLED_SEGMENTS in study:
             chains = (out.SAMPLED_SEGMENTS, out.SAMPLED_MEMBERS)
             layout = with_chains(layout, *(study.load(table, chrom=chrom) for table in chains))
-        scored.append(score_sets(layout, snps, tests))
+        effects = study.load(out.GENE_EFFECTS, ["set", *out.GENE_EFFECT], chrom).set_index("set")
+        scored.append(score_sets(layout, snps, tests).join(effects))
         sizes.append(layout.segments["n_snps"])
         yield from _listings(layout, snps["snp"])
     genes = rank(scored, tests)

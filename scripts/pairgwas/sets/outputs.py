@@ -12,9 +12,11 @@ from pairgwas.tables.declare import (
     BOUNDS,
     CHROM,
     SITE,
+    Column,
     Columns,
     Table,
     flag,
+    internal,
     number,
     optional,
     pick,
@@ -87,6 +89,7 @@ def _ranked(kind: str, columns: Columns, last: Columns, public: str, category: s
         **_N_SNPS,
         "n_segments": whole("its segments"),
         "lead_snp": text("its SNP with the least p-value"),
+        **internal({"lead_site": whole("that SNP's site")}),
         "n_supporting": whole("its SNPs with p < 0.01"),
         "p_value": number("the result: retention_p, or loh_p with `phase: none`; 1 if untested"),
         "q_value": number("its false discovery rate"),
@@ -106,7 +109,20 @@ _PATHWAY = {
     "n_genes": whole("those that hold a SNP"),
     "lead_gene": text("the gene of its lead SNP"),
 }
-GENES = _ranked("genes", GENE_LOCI.columns, {}, "genes.tsv", "Results")
+EFFECT = {
+    "favored_allele": text("the allele of the lead SNP that tumors keep more often"),
+    "odds": number("the odds that an imbalance is toward it"),
+    "odds_low": number("the lower end of their 95% interval"),
+    "odds_high": number("its upper end"),
+    "n_informative": whole("the heterozygous patients with a clear imbalance there"),
+}
+GENE_EFFECT = {
+    "signal": Column("whole or missing", "the signal that makes it significant"),
+    **EFFECT,
+    "detectable_odds": number("the least odds that would be found in it with 80% power"),
+}
+GENE_EFFECTS = table("gene_effects", {**CHROM, **_SET, **GENE_EFFECT}, key="chrom set")
+GENES = _ranked("genes", GENE_LOCI.columns, GENE_EFFECT, "genes.tsv", "Results")
 DOMAINS = _ranked("domains", DOMAIN_BOUNDS.columns, _OVERLAPS, "sets/domains.tsv", "Sets")
 TREES = _ranked("trees", _TREE, _OVERLAPS | _SNP_LIST, "fltm/regions.tsv.gz")
 PATHWAYS = _ranked("pathways", _PATHWAY, {}, "sets/pathways.tsv", "Sets")

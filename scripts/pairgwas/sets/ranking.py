@@ -66,6 +66,7 @@ def combine_tests(
     tested = sets.iloc[occupied].assign(
         n_snps=np.bincount(owner)[occupied],
         lead_snp=snps["snp"].array.take(snp[in_order[first]]),
+        lead_site=snps.index[snp[in_order[first]]],
         n_supporting=np.bincount(owner[precedence < SUPPORTING_P], minlength=len(sets))[occupied],
         p_value=np.nan_to_num(combined[tests.ranking], nan=1),
         **combined,

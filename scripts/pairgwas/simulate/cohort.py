@@ -60,21 +60,42 @@ class Cohort:
         self.losses: list[pd.DataFrame] = []
         self.planted: list[dict[str, object]] = []
 
+    def _alleles_at(self, chromosome: Chromosome, snps: np.ndarray) -> np.ndarray:
+        """(SNPs, patients, 2), for sorted `snps`."""
+        found = []
+        for span, own in haplotype_blocks(chromosome, self._populations):
+            found.append(own[snps[(span.start <= snps) & (snps < span.stop)] - span.start])
+            if snps[-1] < span.stop:
+                break
+        return np.concatenate(found)
+
+    def _unlinked_pair(self, chromosome: Chromosome, snps: np.ndarray) -> np.ndarray:
+        """Two of `snps` that are common and not in LD."""
+        alleles = self._alleles_at(chromosome, snps).reshape(len(snps), -1)
+        rarity = np.abs(alleles.mean(axis=1) - 0.5)
+        with np.errstate(invalid="ignore"):
+            linkage = np.nan_to_num(np.abs(np.corrcoef(alleles)), nan=1)
+        cost = 3 * linkage + np.maximum.outer(rarity, rarity)
+        return snps[sorted(np.unravel_index(cost.argmin(), cost.shape))]
+
     def _plant(
         self, chromosome: Chromosome, genes: pd.DataFrame, losses: pd.DataFrame
     ) -> pd.DataFrame:
-        sites = chromosome.sites
+        sites, odds = chromosome.sites, self.settings.odds
         gene = np.searchsorted(genes["start"], sites["pos"]) - 1
         in_gene = sites["pos"].to_numpy() <= genes["end"].to_numpy()[gene]
         # A common SNP in a gene, with a little chance in the choice.
         rarity = np.abs(chromosome.frequencies[:, 0] - 0.4) + 0.1 * self.random.random(len(sites))
-        snp = int(np.argmin(rarity + ~in_gene))
-        blocks = haplotype_blocks(chromosome, self._populations)
-        alleles = next(own[snp - span.start] for span, own in blocks if snp < span.stop)
-        site, odds = sites.iloc[snp], self.settings.odds
-        truth = {"gene": genes["gene"].iloc[gene[snp]], **site[["snp", "chrom", "pos"]]}
-        self.planted.append({**truth, "favored_allele": site["alt"], "odds": odds})
-        return favor_alt(losses, site["pos"], alleles, odds, self.random)
+        snps = np.argmin(rarity + ~in_gene, keepdims=True)
+        if self.settings.causal == 2:
+            longest = np.bincount(gene[in_gene]).argmax()
+            snps = self._unlinked_pair(chromosome, np.flatnonzero(in_gene & (gene == longest)))
+        for snp in snps:
+            site = sites.iloc[snp]
+            truth = {"gene": genes["gene"].iloc[gene[snp]], **site[["snp", "chrom", "pos"]]}
+            self.planted.append({**truth, "favored_allele": site["alt"], "odds": odds})
+        positions, alleles = sites["pos"].to_numpy()[snps], self._alleles_at(chromosome, snps)
+        return favor_alt(losses, positions, alleles, np.full(len(self.patients), odds), self.random)
 
     def _draw_chromosome(self, chrom: int, n_snps: int) -> Chromosome:
         settings, positions = self.settings, self.scaffold.positions.get(chrom)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.annotation.gene_loci import gene_loci
-from pairgwas.annotation.outputs import GENE_LOCI
+from pairgwas.annotation.outputs import GENE_LOCI, OTHER_GENES, REFFLAT_RECORD
 from pairgwas.base.config import section
+from pairgwas.genotypes.outputs import CHECKSUMS
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE
 from pairgwas.simulate.cohort import Cohort
 from pairgwas.store.assemble import assemble
@@ -20,6 +21,7 @@ from pairgwas.store.pieces import Piece
 from pairgwas.store.planes import BAF, CALLS, PHASE, WHOLE_BAF
 from pairgwas.store.sites import describe_sites
 from pairgwas.study.study import Study
+from pairgwas.tables import parquet
 
 
 def cohort_in_store(folder: Path, cohort: Cohort, knows_ref: bool = True) -> Study:
@@ -50,5 +52,7 @@ def cohort_in_store(folder: Path, cohort: Cohort, knows_ref: bool = True) -> Stu
     roster = roster.assign(reason="", status=None, stratum=None, label="")
     study.write(iter([(ROSTER, roster), (ROSTER_FILE, pd.DataFrame({"path": ["simulated"]}))]))
     loci = gene_loci(pd.concat(cohort.genes), section("genes")["flank"])
-    study.write(iter([(GENE_LOCI, loci)]))
+    study.write(iter([(GENE_LOCI, loci), (OTHER_GENES, parquet.empty(OTHER_GENES))]))
+    study.write(iter([(REFFLAT_RECORD, pd.DataFrame({"refflat_sha256": ["simulated"]}))]))
+    parquet.save(CHECKSUMS, study.place_of(CHECKSUMS, batch=0), [parquet.empty(CHECKSUMS)])
     return study

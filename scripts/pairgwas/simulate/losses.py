@@ -25,16 +25,23 @@ def draw_losses(
 
 def favor_alt(
     losses: pd.DataFrame,
-    position: int,
+    positions: np.ndarray,
     alleles: np.ndarray,
-    odds: float,
+    odds: np.ndarray,
     random: np.random.Generator,
 ) -> pd.DataFrame:
-    """Make heterozygotes keep ALT with these odds, at a SNP with these (patients, 2) alleles."""
-    first, second = alleles[losses["patient"].to_numpy(int)].T
-    choosing = (losses["start"] <= position) & (position <= losses["end"]) & (first != second)
-    keeps_alt = random.random(len(losses)) < odds / (1 + odds)
-    return losses.assign(kept=np.where(choosing, second == keeps_alt, losses["kept"]))
+    """Make heterozygotes keep ALT with each patient's `odds`, which multiply over these SNPs.
+
+    `alleles` is (SNPs, patients, 2).
+    """
+    patients = losses["patient"].to_numpy(int)
+    starts, ends = losses["start"].to_numpy(), losses["end"].to_numpy()
+    covers = (starts <= positions[:, None]) & (positions[:, None] <= ends)
+    alts_on_second = alleles[:, patients, 1].astype(int) - alleles[:, patients, 0]
+    lead = (covers * alts_on_second).sum(axis=0)
+    joint_odds = odds[patients] ** np.abs(lead)
+    keeps_alt = random.random(len(losses)) < joint_odds / (1 + joint_odds)
+    return losses.assign(kept=np.where(lead != 0, (lead > 0) == keeps_alt, losses["kept"]))
 
 
 def kept_haplotypes(losses: pd.DataFrame, positions: np.ndarray, n_patients: int) -> np.ndarray:

@@ -40,6 +40,7 @@ class CohortSettings:
     )
     planted: int = option(3, "genes with a favored allele, one per chromosome at most", 0, 22)
     odds: float = option(4, "odds that a loss keeps the favored allele", 1, 1000)
+    causal: int = option(1, "favored SNPs in each of those genes; two are unlinked", 1, 2)
     other_ancestry: float = option(0.15, "share of patients from two other populations")
     fst: float = option(0.12, "genetic distance between the populations", 0.0001, 0.5)
     unlabelled: float = option(0.1, "share of patients whose ancestry is not reported", 0, 0.9)

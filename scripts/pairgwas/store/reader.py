@@ -7,7 +7,7 @@ chrN.PLANE.bin            each of store.planes that the input has; the second al
 chrN.phase_sets.parquet   the phased heterozygotes that name a phase set
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +73,8 @@ class Store:
                 " other files, or list it under exclude."
             ) from None
 
-    def sites(self, chrom: int) -> pd.DataFrame:
-        return parquet.load(STORED_SITES, self._file(chrom, "sites.parquet"))
+    def sites(self, chrom: int, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        return parquet.load(STORED_SITES, self._file(chrom, "sites.parquet"), columns)
 
     def excluded(self) -> pd.DataFrame:
         return parquet.load(UNSTORED, self.folder / "excluded.parquet")

@@ -66,8 +66,14 @@ class Study:
     def columns_of(self, table: Table) -> list[str]:
         return parquet.column_names(self._files(table)[0])
 
-    def load(self, table: Table, columns: Names = None, chrom: int | None = None) -> pd.DataFrame:
-        parts = [parquet.load(table, path, columns, chrom) for path in self._files(table)]
+    def load(
+        self,
+        table: Table,
+        columns: Names = None,
+        chrom: int | None = None,
+        sites: pd.Index | None = None,
+    ) -> pd.DataFrame:
+        parts = [parquet.load(table, path, columns, chrom, sites) for path in self._files(table)]
         if table.key == ("site",):
             return pd.concat(parts).sort_index()
         return pd.concat(parts, ignore_index=True)

@@ -110,11 +110,18 @@ def _wanted(table: Table, path: Path, columns: Sequence[str] | None) -> list[str
 
 
 def load(
-    table: Table, path: Path, columns: Sequence[str] | None = None, chrom: int | None = None
+    table: Table,
+    path: Path,
+    columns: Sequence[str] | None = None,
+    chrom: int | None = None,
+    sites: pd.Index | None = None,
 ) -> pd.DataFrame:
-    """A table keyed by `site` is indexed by it."""
-    filters = None if chrom is None else [("chrom", "=", chrom)]
-    stored = pq.read_table(path, columns=_wanted(table, path, columns), filters=filters)
+    """A table keyed by `site` is indexed by it. Only the rows of `sites` are read."""
+    filters = [] if chrom is None else [("chrom", "=", chrom)]
+    if sites is not None:
+        filters += [("site", ">=", sites.min()), ("site", "<=", sites.max())]
+        filters += [("site", "in", sites.tolist())]
+    stored = pq.read_table(path, columns=_wanted(table, path, columns), filters=filters or None)
     return _as_frame(table, stored)
 
 

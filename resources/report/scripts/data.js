@@ -1,0 +1,53 @@
+// Unpack what report/shipping.py packed, each part when it is first needed.
+
+async function unpack(name) {
+  const { body } = await fetch(byId(`blob-${name}`).value);
+  return new Response(body.pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+function rowsOf(columns = {}) {
+  const names = Object.keys(columns);
+  const rows = Array.from(columns[names[0]] ?? [], () => ({}));
+  for (const name of names) {
+    const canBeInfinite = name.includes("odds");
+    columns[name].forEach((value, i) => {
+      rows[i][name] = canBeInfinite && typeof value === "string" ? Number(value.replace("inf", "Infinity")) : value;
+    });
+  }
+  return rows;
+}
+
+async function loadStudy() {
+  const study = JSON.parse(await unpack("study"));
+  for (const name of ["genes", "signals", "credible", "absent", "elsewhere", "hits", "imbalance", "groups"]) {
+    study[name] = rowsOf(study[name]);
+  }
+  study.heading = (column) => study.headings[column] ?? column.replaceAll("_", " ");
+  return study;
+}
+
+function addedUp(steps) {
+  let total = 0;
+  return steps.map((step) => (total += step));
+}
+
+async function readNodes(chrom) {
+  if (!byId(`blob-chr${chrom}`)) return [];
+  const packed = JSON.parse(await unpack(`chr${chrom}`));
+  const nodes = addedUp(packed.pos).map((pos, i) => ({ pos, layer: packed.layer[i], name: packed.names[i] }));
+  const parents = addedUp(packed.parent).values();
+  nodes.forEach((node, i) => {
+    if (packed.hasParent[i]) node.parent = nodes[parents.next().value];
+    for (const [test, heights] of Object.entries(packed.heights)) {
+      if (heights[i] >= 0) node[test] = heights[i] / 100;
+    }
+  });
+  return nodes;
+}
+
+const chromosomes = new Map();
+
+function nodesOf(chrom) {
+  if (!chromosomes.has(chrom)) chromosomes.set(chrom, readNodes(chrom));
+  return chromosomes.get(chrom);
+}

@@ -1,0 +1,4 @@
+// One signal's odds in each of several groups, as a forest plot.
+
+const groupsOf = () => [];
+const drawGroups = async () => {};

@@ -1,0 +1,25 @@
+// The answer is in the page already. The tables come next, and the plots last.
+
+async function main() {
+  const study = await loadStudy();
+  document.querySelectorAll(".gene-box").forEach((box) => geneTable(study, box));
+  const follow = () => {
+    const detail = detailOf(study, location.hash.slice(1));
+    if (!detail) return null;
+    byId("detail").scrollIntoView();
+    return showDetail(study, detail);
+  };
+  addEventListener("hashchange", follow);
+  // A link to the detail that is open changes no address.
+  addEventListener("click", ({ target }) => target.hash && target.hash === location.hash && follow());
+  byId("manhattan-buttons").append(...figureButtons(byId("manhattan"), "manhattan"));
+  await Promise.all([drawManhattan(study, byId("manhattan")), follow() ?? showDetail(study, firstDetail(study))]);
+  document.body.dataset.ready = true;
+  for (const section of document.querySelectorAll("[data-groups]")) {
+    section.append(...groupsOf(study, Number(section.dataset.groups)));
+    await drawGroups(study, section);
+  }
+  document.body.dataset.complete = true;
+}
+
+main();

@@ -1,0 +1,94 @@
+// The whole genome. A point or a name leads to its detail.
+
+function genomeAxis(chromosomes) {
+  const widths = chromosomes.map((own) => own.end - own.start + 1);
+  const gap = 0.004 * widths.reduce((a, b) => a + b);
+  const shifts = new Map();
+  let length = 0;
+  chromosomes.forEach((own, i) => {
+    shifts.set(own.chrom, length - own.start);
+    length += widths[i] + gap;
+  });
+  return { length, place: (chrom, pos) => shifts.get(chrom) + pos };
+}
+
+function chromosomeTicks(chromosomes, genome, width) {
+  if (chromosomes.length === 1) {
+    const [{ chrom, start, end }] = chromosomes;
+    const marks = [0.1, 0.3, 0.5, 0.7, 0.9].map((share) => Number((start + share * (end - start)).toPrecision(3)));
+    const title = { text: `Chromosome ${chromName(chrom)} (Mb)` };
+    return { title, tickvals: marks.map((pos) => genome.place(chrom, pos)), ticktext: marks.map((pos) => pos / 1e6) };
+  }
+  const ticks = { title: { text: "Chromosome" }, tickvals: [], ticktext: [], tickangle: 0 };
+  for (const own of chromosomes) {
+    const x = genome.place(own.chrom, (own.start + own.end) / 2);
+    if (((x - (ticks.tickvals.at(-1) ?? -Infinity)) / genome.length) * width < 20) continue;
+    ticks.tickvals.push(x);
+    ticks.ticktext.push(chromName(own.chrom));
+  }
+  return ticks;
+}
+
+function peaksOf(study) {
+  if (!study.genes.length) return study.hits.map((hit, i) => ({ ...hit, name: hit.node, target: targetOf({ hit: i + 1 }) }));
+  return study.signals.map((own) => ({ ...own, name: own.genes?.split(",")[0] ?? own.lead_snp, target: targetOf({ signal: own.signal }) }));
+}
+
+function peakLabels(peaks, genome, width) {
+  const labels = [];
+  for (const peak of peaks) {
+    const [x, text] = [genome.place(peak.chrom, peak.pos), peak.name.slice(0, 20)];
+    if (labels.some((other) => (Math.abs(other.x - x) / genome.length) * width < 85)) continue;
+    const fromEdge = (Math.min(x, genome.length - x) / genome.length) * width;
+    const xanchor = fromEdge > 50 ? "center" : x < genome.length / 2 ? "left" : "right";
+    const look = { showarrow: false, yanchor: "bottom", yshift: 4, xanchor, captureevents: true, font: { color: COLORS.blue } };
+    labels.push({ x, y: heightOf(peak.p_value), text: label(text), name: peak.target, ...look });
+  }
+  return labels;
+}
+
+function imbalanceTrack(study, genome) {
+  const [x, y] = [[], []];
+  study.imbalance.forEach((bin, i, bins) => {
+    const at = genome.place(bin.chrom, bin.pos);
+    const edges = [bins[i - 1]?.chrom !== bin.chrom && 0, bin.share, bins[i + 1]?.chrom !== bin.chrom && 0];
+    edges.filter((share) => share !== false).forEach((share) => (x.push(at), y.push(share)));
+  });
+  return { x, y, yaxis: "y2", mode: "none", fill: "tozeroy", fillcolor: COLORS.gray, hoverinfo: "skip" };
+}
+
+function drawManhattan(study, box) {
+  const [points, stretches, chromosomes] = ["points", "stretches", "chromosomes"].map((name) => rowsOf(study.overview[name]));
+  const [genome, peaks, width] = [genomeAxis(chromosomes), peaksOf(study), box.clientWidth - 65];
+  const level = study.level ?? study.phenotypeLevel;
+  const order = new Map(chromosomes.map((own, i) => [own.chrom, i % 2]));
+  const colors = [COLORS.blue, COLORS.sky];
+  const nearestPeak = (point) =>
+    peaks.filter((peak) => peak.chrom === point.chrom && Math.abs(peak.pos - point.pos) < 2e5)
+      .sort((a, b) => Math.abs(a.pos - point.pos) - Math.abs(b.pos - point.pos))[0];
+  const traces = colors.map((color, parity) => {
+    const own = points.filter((point) => order.get(point.chrom) === parity);
+    return {
+      x: own.map((point) => genome.place(point.chrom, point.pos)),
+      y: own.map((point) => heightOf(point.p)),
+      text: own.map((point) => `${label(point.snp)}<br>${placeOf(point.chrom, point.pos)}<br>p = ${cell(point.p)}`),
+      customdata: own.map((point) => nearestPeak(point)?.target ?? targetOf({ chrom: point.chrom, pos: point.pos })),
+      mode: "markers", marker: { color, size: 5 }, hoverinfo: "text",
+    };
+  });
+  const bands = study.overview.floor === null ? [] : stretches.map((own) => ({
+    type: "rect", x0: genome.place(own.chrom, own.start), x1: genome.place(own.chrom, own.end), y0: 0, y1: heightOf(study.overview.floor),
+    fillcolor: colors[order.get(own.chrom)], line: { width: 0 }, layer: "below",
+  }));
+  const hasTrack = study.imbalance.length > 0;
+  const top = Math.max(heightOf(level), ...points.slice(0, 1).map((point) => heightOf(point.p)));
+  const layout = {
+    height: hasTrack ? 400 : 340,
+    xaxis: { ...AXIS, ...chromosomeTicks(chromosomes, genome, width), range: [-0.01 * genome.length, 1.01 * genome.length], anchor: hasTrack ? "y2" : "y" },
+    yaxis: { ...AXIS, title: { text: LOG_P }, range: [0, 1.12 * top], domain: [hasTrack ? 0.25 : 0, 1] },
+    yaxis2: { ...AXIS, title: { text: "Imbalance" }, domain: [0, 0.18], tickformat: ".0%", nticks: 3, rangemode: "tozero" },
+    shapes: [...bands, levelLine(level, "y")],
+    annotations: peakLabels(peaks, genome, width),
+  };
+  return plot(box, hasTrack ? [...traces, imbalanceTrack(study, genome)] : traces, layout, goTo);
+}

@@ -1,0 +1,37 @@
+// Numbers and elements. Users' text only ever goes in as text.
+
+function cell(value) {
+  if (value === null || value === undefined) return "NA";
+  if (typeof value === "string") return value;
+  if (!Number.isFinite(value)) return "∞";
+  if (Math.abs(value) >= 1000 || Number.isInteger(value)) return Math.round(value).toLocaleString("en-US");
+  return Math.abs(value) >= 0.001 ? String(Number(value.toPrecision(3))) : value.toExponential(1);
+}
+
+function ratio(odds) {
+  if (odds === null) return "NA";
+  return odds >= 0.995 && odds < 9.95 ? odds.toFixed(1) : cell(Number(odds.toPrecision(2)));
+}
+
+function oddsOf(row) {
+  return ratio(row.odds) + (row.odds_low === null ? "" : ` (${ratio(row.odds_low)} to ${ratio(row.odds_high)})`);
+}
+
+const chromName = (chrom) => (chrom === 23 ? "X" : String(chrom));
+const placeOf = (chrom, pos) => `${chromName(chrom)}:${cell(pos)}`;
+const counted = (n, noun) => `${cell(n)} ${noun}${n === 1 ? "" : "s"}`;
+const byId = (id) => document.getElementById(id);
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const link = (target, text) => element("a", { href: `#${new URLSearchParams(target)}` }, text);
+const geneLink = (gene) => link({ gene: gene.gene, at: gene.start }, gene.gene);
+const signalLink = (signal) => (signal === null ? "" : link({ signal }, String(signal)));
+const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+// Plotly reads some HTML in its labels.
+const label = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

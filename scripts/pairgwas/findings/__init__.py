@@ -1,0 +1,1 @@
+"""Independent signals, their credible sets, and what a study could have found."""

@@ -1,0 +1,106 @@
+"""Whether a run can be trusted, in four checks."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.findings.selection import REACH
+from pairgwas.haplotypes.statistics import blocks_of
+from pairgwas.model.multiple_testing import benjamini_hochberg
+from pairgwas.report.words import cell, counted, percent
+from pairgwas.sets.ranking import SIGNIFICANT_Q
+
+_MOST_FAILED_PAIRS = 0.1
+_LEAST_SNPS, _SMALL_P, _MOST_EXCESS, _ERRORS_ALLOWED = 1000, 0.01, 1.5, 3
+_MOST_SILENCED, _MOST_TAU, _DOUBTFUL_CONTROL = 0.1, 0.3, 0.001
+MOST_RHAT, MOST_DISTANCE, _MOST_DOUBTFUL_SEGMENTS = 1.05, 0.03, 0.01
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["good", "doubtful", "not run"]
+    text: str
+
+
+def _judged(name: str, doubts: list[str], otherwise: str) -> Check:
+    return Check(name, "doubtful", " ".join(doubts)) if doubts else Check(name, "good", otherwise)
+
+
+def check_pairs(patients: pd.DataFrame) -> Check:
+    if patients["tumor"].isna().all():
+        return Check("pairs", "not run", "This study has no tumors.")
+    checked = patients[patients["tumor"].notna() & patients["missing"].notna()]
+    if checked["opposite_homozygous"].isna().all():
+        return Check("pairs", "not run", "Too few common SNPs to tell if samples are mixed up.")
+    failed = checked["ancestry"].isna()  # only those who pass are given one
+    if not failed.any():
+        return Check("pairs", "good", f"In all {len(checked):,} pairs, tumor and normal match.")
+    text = f"{failed.sum():,} of {len(checked):,} pairs failed their checks, and were dropped."
+    if failed.mean() > _MOST_FAILED_PAIRS:
+        return Check("pairs", "doubtful", f"{text} So many points to a fault in the whole cohort.")
+    return Check("pairs", "good", text)
+
+
+def check_calibration(snps: pd.DataFrame, findings: pd.DataFrame) -> Check:
+    """`snps` is indexed by site, with chrom, pos and p. `findings` have chrom and pos."""
+    is_far = snps["p"].notna().to_numpy(copy=True)
+    chroms, positions = snps["chrom"].to_numpy(), snps["pos"].to_numpy()
+    for own in findings.head(200).itertuples():
+        is_far &= (chroms != own.chrom) | (np.abs(positions - own.pos) > REACH)
+    if is_far.sum() < _LEAST_SNPS:
+        where = " away from the findings" if len(findings) else ""
+        text = f"With fewer than {_LEAST_SNPS:,} SNPs tested{where}, p-values cannot be checked."
+        return Check("calibration", "not run", text)
+    is_small = snps["p"].to_numpy()[is_far] < _SMALL_P
+    excess = np.bincount(blocks_of(snps[is_far]), is_small - _SMALL_P)
+    is_clear = excess.sum() > _ERRORS_ALLOWED * np.sqrt(np.sum(excess**2))
+    text = (
+        f"{'Away from the findings, ' if len(findings) else ''}{percent(is_small.mean())} of SNPs"
+        f" have p < {_SMALL_P}; chance gives up to {_SMALL_P:.0%}."
+    )
+    if is_clear and is_small.mean() > _MOST_EXCESS * _SMALL_P:
+        return Check("calibration", "doubtful", f"{text} So the p-values may be too small.")
+    return Check("calibration", "good", text)
+
+
+def control_findings(control_p: pd.Series) -> int:
+    """The SNPs that the test finds in the normals."""
+    return int((benjamini_hochberg(control_p.fillna(1).to_numpy()) < SIGNIFICANT_Q).sum())
+
+
+def check_bias(record: dict[str, Any], snps: pd.DataFrame, signals: pd.DataFrame) -> Check:
+    """`record` is the haplotype test's. `snps` has control_p if there are depths or BAF."""
+    faulty = (record["n_silenced"] + record["n_set_aside"]) / len(snps)
+    text = f"Each SNP was judged against its neighbors, and {percent(faulty)} looked faulty."
+    doubts = []
+    if faulty > _MOST_SILENCED:
+        doubts.append(f"{text} With so many, the neighbors are in doubt too.")
+    if record["tau"] > _MOST_TAU:
+        doubts.append(
+            f"Much bias is left (tau = {record['tau']:.2f}). The p-values allow for it, at a cost"
+            " in power."
+        )
+    if "control_p" in snps:
+        leaning = signals[snps["control_p"].loc[signals["site"]].to_numpy() < _DOUBTFUL_CONTROL]
+        if len(leaning):
+            doubts.append(
+                f"The normals lean to one allele as well at {', '.join(leaning['lead_snp'])}. That"
+                " points to a germline duplication or to faulty mapping, and not to the tumors."
+            )
+        elif n_found := control_findings(snps["control_p"]):
+            doubts.append(f"The negative control finds {counted(n_found, 'SNP')} in the normals.")
+        text += " The negative control finds nothing."
+    return _judged("bias", doubts, text)
+
+
+def check_chains(segments: pd.DataFrame) -> Check:
+    doubtful = (segments.filter(like="_rhat") > MOST_RHAT).any(axis=1)
+    doubtful |= (segments.filter(like="_distance") > MOST_DISTANCE).any(axis=1)
+    settled = f"{cell((~doubtful).sum())} of {counted(len(segments), 'segment')}"
+    text = f"The Bayesian models' Markov chains settled in {settled}."
+    is_doubtful = doubtful.sum() > _MOST_DOUBTFUL_SEGMENTS * len(segments)
+    advice = f"{text} Raise mcmc.draws. No signal depends on them."
+    return _judged("chains", [advice] * int(is_doubtful), text)

@@ -1,0 +1,50 @@
+"""What the report calls each column and score, in its text, figures and tables alike."""
+
+SCORE_NAMES = {
+    "p_value": "p-value",
+    "retention_p": "haplotype test",
+    "control_p": "negative control",
+    "loh_p": "LOH model",
+    "published_p": "published model",
+    "loh_single": "LOH model, single",
+    "loh_multi": "LOH model, multi",
+    "published_single": "published model, single",
+    "published_multi": "published model, multi",
+    "length": "gene length",
+    "n_snps": "SNPs",
+}
+_COLUMN_NAMES = {
+    "q_value": "q-value",
+    "loh_p": "LOH model, p-value",
+    "lead_snp": "lead SNP",
+    "snp": "SNP",
+    "snps": "SNPs",
+    "chrom": "chromosome",
+    "pos": "position",
+    "n_informative": "informative patients",
+    "n_patients": "patients",
+    "n_supporting": "SNPs with p < 0.01",
+    "n_credible": "SNPs in credible set",
+    "n_genes": "genes",
+    "n_nodes": "nodes",
+    "n_significant": "significant",
+    "n_listed": "listed genes",
+    "n_other": "other genes",
+    "odds": "odds (95% interval)",
+    "auc": "AUC (95% interval)",
+    "auc_length_matched": "length-matched AUC (95% interval)",
+    "conditional_p": "p-value, given nearby signals",
+    "p_adjusted": "p-value, by permutation",
+    "df": "degrees of freedom",
+    "region": "tree",
+}
+HEADINGS = SCORE_NAMES | _COLUMN_NAMES
+
+
+def heading(column: str) -> str:
+    return HEADINGS.get(column, column.replace("_", " "))
+
+
+def score_name(score: str, ranking: str) -> str:
+    """A gene's p_value goes by the name of the test that it comes from."""
+    return SCORE_NAMES[ranking if score == "p_value" else score]

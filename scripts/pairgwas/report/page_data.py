@@ -1,0 +1,77 @@
+"""The data that a study's report ships: what its tables, its Manhattan plot and its loci need."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from pairgwas.annotation.outputs import OTHER_GENES
+from pairgwas.cohort.outputs import SNPS
+from pairgwas.findings.outputs import ABSENT_GENES, CREDIBLE_SETS, POWER_RECORD, SIGNALS
+from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
+from pairgwas.haplotypes.outputs import LOH_FREQUENCY
+from pairgwas.report.names import HEADINGS
+from pairgwas.report.shipping import by_column, chromosome_blob, overview, packed_json, stride_for
+from pairgwas.report.verdict import best_hits
+from pairgwas.sets.outputs import GENES
+from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
+from pairgwas.store.sites import position_of
+from pairgwas.study.study import Study
+
+_NODE_COLUMNS = ["node", "pos", "layer", "parent", "site"]
+_HIT_COLUMNS = ["node", "chrom", "pos", "start", "end", "layer", "n_snps", "p_value", "p_adjusted"]
+_IMBALANCE_BINS = 1500
+
+
+def _imbalance(bins: pd.DataFrame) -> pd.DataFrame:
+    bins = bins.assign(pos=(bins["start"] + bins["end"]) // 2, share=bins["loh_frequency"])
+    joined = bins.groupby(["chrom", bins.index // (len(bins) // _IMBALANCE_BINS + 1)])
+    return joined[["pos", "share"]].mean().round(3).reset_index("chrom")
+
+
+def findings_data(genes: pd.DataFrame, signals: pd.DataFrame, snps: pd.DataFrame) -> dict[str, Any]:
+    """What a study and a pool of studies both show."""
+    shown = genes.drop(columns=["lead_site", "retention_p"], errors="ignore")
+    return {
+        "genes": by_column(shown.assign(lead_pos=position_of(genes["lead_site"]))),
+        "signals": by_column(signals.drop(columns="site")),
+        "overview": overview(snps),
+    }
+
+
+def blobs_of(data: dict[str, Any], chromosomes: Iterable[tuple[int, str]]) -> dict[str, str]:
+    data = data | {"headings": HEADINGS, "significantQ": SIGNIFICANT_Q}
+    return {"study": packed_json(data)} | {f"chr{chrom}": blob for chrom, blob in chromosomes}
+
+
+def study_blobs(study: Study) -> dict[str, str]:
+    data: dict[str, Any] = {}
+    wanted = pd.Index([], "int64")
+    if GENES in study:
+        tests, genes, credible = tests_of(study), study.load(GENES), study.load(CREDIBLE_SETS)
+        snps = study.snps(tests.tables, ["snp", "chrom", "pos", tests.ranking])
+        snps, signals = snps.rename(columns={tests.ranking: "p"}), study.load(SIGNALS)
+        wanted = pd.Index(pd.concat([genes["lead_site"], credible["site"], signals["site"]]))
+        data = findings_data(genes, signals, snps) | {
+            "credible": by_column(credible.drop(columns="site")),
+            "absent": by_column(study.load(ABSENT_GENES)),
+            "elsewhere": by_column(study.load(OTHER_GENES)),
+            "level": study.record(POWER_RECORD)["snp_level"],
+        }
+        if LOH_FREQUENCY in study:
+            data["imbalance"] = by_column(_imbalance(study.load(LOH_FREQUENCY)))
+    else:
+        snps = study.load(SNPS, ["snp", "chrom", "pos"])
+        nodes = study.load(NODES, ["node", "chrom", "pos", "p_value"])
+        nodes = nodes.rename(columns={"node": "snp", "p_value": "p"})
+        data["overview"] = overview(nodes.sort_values(["chrom", "pos"]))
+    if HITS in study:
+        data["hits"] = by_column(best_hits(study)[_HIT_COLUMNS])
+        data["phenotypeLevel"] = study.load(THRESHOLDS)["threshold"].iloc[-1]
+
+    def blob(chrom: int, own: pd.DataFrame) -> str:
+        columns = _NODE_COLUMNS + ["p_value"] * (HITS in study)
+        nodes = study.load(NODES, columns, chrom) if NODES in study else None
+        return chromosome_blob(own, nodes, wanted, stride_for(len(snps)))
+
+    return blobs_of(data, ((chrom, blob(chrom, own)) for chrom, own in snps.groupby("chrom")))

@@ -1,0 +1,78 @@
+"""How the results were made, in terms that name no file and no patient."""
+
+import hashlib
+import platform
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from pairgwas import __version__
+from pairgwas.annotation.outputs import REFFLAT_RECORD
+from pairgwas.base.config import workflow_folder
+from pairgwas.base.files import checksum
+from pairgwas.cohort.outputs import COHORT
+from pairgwas.genotypes.outputs import CHECKSUMS
+from pairgwas.haplotypes.outputs import RETENTION_RECORD
+from pairgwas.model.outputs import LOH_CALIBRATION
+from pairgwas.people.roster import LEAST_PEOPLE
+from pairgwas.study.study import Study
+from pairgwas.tables.declare import Table
+
+_PACKAGES = ("numpy", "scipy", "numba", "pandas", "pyranges", "scikit-allel", "matplotlib")
+
+
+def commit() -> str | None:
+    """Of the checkout, with -dirty if it is edited; or that which the wheel was built from."""
+    folder = workflow_folder()
+    if (folder / "COMMIT").exists():
+        return (folder / "COMMIT").read_text()
+    if not ((folder / ".git").exists() and shutil.which("git")):
+        return None
+    command = ["git", "-C", str(folder), "describe", "--always", "--dirty", "--abbrev=40"]
+    done = subprocess.run([*command, "--exclude=*"], capture_output=True, text=True, check=False)
+    return done.stdout.strip() or None
+
+
+def software() -> dict[str, Any]:
+    versions = {"pairgwas": __version__, "python": platform.python_version()}
+    versions |= {package: version(package) for package in _PACKAGES}
+    return {"versions": versions, "commit": commit()}
+
+
+def input_files(study: Study, others: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """The rows of outputs.INPUTS. The genotypes got their checksums as they were converted."""
+    rows = [(name, path, checksum(path)) for name, paths in others.items() for path in paths]
+    genotypes = study.load(CHECKSUMS).sort_values("path").assign(input="genotypes")
+    return pd.concat([genotypes, pd.DataFrame(rows, columns=["input", "path", "sha256"])])
+
+
+def _shareable(checksums: pd.Series) -> dict[str, Any]:
+    """The checksum of one patient's file would show that the patient took part."""
+    if len(checksums) < LEAST_PEOPLE:
+        return {"n_files": len(checksums), "sha256": checksums.tolist()}
+    lines = "".join(f"{own}\n" for own in sorted(checksums)).encode()
+    return {"n_files": len(checksums), "sha256_of_sorted_sha256": hashlib.sha256(lines).hexdigest()}
+
+
+def record_of(study: Study, table: Table) -> dict[str, Any]:
+    return study.record(table) if table in study else {}
+
+
+def run_record(study: Study, settings: Mapping[str, Any], inputs: pd.DataFrame) -> dict[str, Any]:
+    retention, cohort = record_of(study, RETENTION_RECORD), study.load(COHORT)
+    return {
+        **software(),
+        "seed": settings["seed"],
+        "inputs": {name: _shareable(own) for name, own in inputs.groupby("input")["sha256"]},
+        **record_of(study, REFFLAT_RECORD),
+        "n_pairs": int(cohort["tumor"].count()),
+        "tau": record_of(study, LOH_CALIBRATION).get("tau"),
+        "retention_tau": retention.get("tau"),
+        "sparse_calls": retention.get("is_sparse"),
+        "ref_lean": None if pd.isna(retention.get("ref_lean")) else retention["ref_lean"],
+        "settings": settings,
+    }

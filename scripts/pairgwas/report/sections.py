@@ -1,0 +1,128 @@
+"""The facts that each section of a study's report states."""
+
+from typing import Any
+
+import pandas as pd
+
+from pairgwas.cohort.outputs import COHORT, PATIENTS
+from pairgwas.evaluation.outputs import AUC, BASELINES, LISTED_GENES
+from pairgwas.findings.outputs import POWER_RECORD, SIGNALS
+from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
+from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
+from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS, MODELS
+from pairgwas.report.checks import control_findings
+from pairgwas.report.names import score_name
+from pairgwas.report.run_record import record_of
+from pairgwas.report.verdict import phenotype_summary
+from pairgwas.sets.outputs import DOMAINS, GENES, PATHWAYS, TREES
+from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
+from pairgwas.study.study import Study
+
+_SET_COLUMNS = ["n_snps", "lead_snp", "p_value", "q_value"]
+_SET_TABLES = {
+    "trees": (TREES, ["region", "chrom", "start", "end", "genes"]),
+    "pathways": (PATHWAYS, ["pathway", "n_genes", "lead_gene"]),
+    "domains": (DOMAINS, ["domain", "genes"]),
+}
+_HIT_COLUMNS = ["node", "chrom", "pos", "layer", "df", "p_value", "p_adjusted", "snps"]
+_TOP_ROWS, _MOST_HITS = 10, 50
+_SOME_CONTAMINATION = 0.02
+
+
+def _control(study: Study) -> dict[str, int] | None:
+    if RETENTION not in study or "control_p" not in study.columns_of(RETENTION):
+        return None
+    p = study.load(RETENTION, ["control_p"])["control_p"]
+    return {"n_tested": int(p.count()), "n_significant": control_findings(p)}
+
+
+def _contamination(study: Study) -> dict[str, Any] | None:
+    patients = study.load(PATIENTS).reindex(columns=["reason", "contamination"])
+    kept = patients["contamination"][patients["reason"] == ""].dropna()
+    if kept.empty:
+        return None
+    return {
+        "median": kept.median(),
+        "n_some": int((kept > _SOME_CONTAMINATION).sum()),
+        "some": _SOME_CONTAMINATION,
+        "n_dropped": int((patients["reason"] == "contaminated").sum()),
+    }
+
+
+def _ranked_sets(study: Study, ranking: str) -> dict[str, dict[str, Any]]:
+    sets = {}
+    for name, (table, columns) in _SET_TABLES.items():
+        if table in study:
+            ranked = study.load(table, [*columns, *_SET_COLUMNS, ranking])
+            sets[name] = {
+                "n_tested": int(ranked.pop(ranking).count()),
+                "n_significant": int((ranked["q_value"] < SIGNIFICANT_Q).sum()),
+                "top": ranked.head(_TOP_ROWS),
+                "file": table.public,
+            }
+    return sets
+
+
+def benchmark_facts(areas: pd.DataFrame, listed: pd.DataFrame, ranking: str) -> dict[str, Any]:
+    """A score knows more than length only if it clearly beats what length leaves within bins."""
+    areas = areas[areas["score"] != ranking].set_index("score")
+    bar = max(0.5, areas["auc_length_matched"][list(BASELINES)].fillna(0).max())
+    beats_length = areas["auc_length_matched_low"].drop(list(BASELINES)) > bar
+    names = {score: score_name(score, ranking) for score in areas.index}
+    return {
+        "table": areas.rename(names).reset_index(),
+        "length": areas.loc["length"],
+        "ranking": areas.loc["p_value"],
+        "bar": bar,
+        "better": [names[score] for score in beats_length.index[beats_length]],
+        "listed": listed["status"].value_counts(),
+        "unmatched": listed["gene"][listed["status"] == "unmatched"].tolist(),
+    }
+
+
+def paired_facts(study: Study) -> dict[str, Any]:
+    ranking = tests_of(study).ranking
+    genes = study.load(GENES, ["gene", "q_value", "signal", "detectable_odds", ranking])
+    q_values = study.load(MODEL_TESTS, [f"{model}_q" for model in MODELS])
+    return {
+        "test": score_name("p_value", ranking),
+        "n_genes": len(genes),
+        "n_tested": int(genes[ranking].count()),
+        "significant": genes[genes["q_value"] < SIGNIFICANT_Q],
+        "signals": study.load(SIGNALS),
+        "typical_odds": genes["detectable_odds"].median(),
+        "snp_level": study.record(POWER_RECORD)["snp_level"],
+        "snp_hits": (q_values < SIGNIFICANT_Q).sum().to_dict(),
+        "calibration": study.record(LOH_CALIBRATION),
+        "retention": record_of(study, RETENTION_RECORD),
+        "control": _control(study),
+        "contamination": _contamination(study),
+        "sets": _ranked_sets(study, ranking),
+        "benchmark": AUC in study
+        and benchmark_facts(study.load(AUC), study.load(LISTED_GENES), ranking),
+    }
+
+
+def forest_facts(study: Study) -> dict[str, Any]:
+    nodes = study.load(NODES, ["layer", "number", "root", "information"])
+    is_root = nodes["number"] == nodes["root"]
+    layers = nodes.groupby("layer").agg(
+        n_nodes=("number", "size"), information_kept=("information", "mean")
+    )
+    return {
+        "layers": layers.reset_index(),
+        "n_trees": int((is_root & (nodes["layer"] > 0)).sum()),
+        "n_alone": int((is_root & (nodes["layer"] == 0)).sum()),
+    }
+
+
+def phenotype_facts(study: Study) -> dict[str, Any]:
+    hits, status = study.load(HITS), study.load(COHORT)["status"]
+    return {
+        "summary": phenotype_summary(study),
+        "n_hits": len(hits),
+        "hits": hits[_HIT_COLUMNS].head(_MOST_HITS),
+        "thresholds": study.load(THRESHOLDS),
+        "n_cases": int((status == 1).sum()),
+        "n_controls": int((status == 0).sum()),
+    }

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pairgwas.report import checks
+from pairgwas.report.run_record import _shareable
+from pairgwas.report.sections import benchmark_facts
+from pairgwas.report.summary import detectable_odds_ratio
+from pairgwas.report.words import cell, percent, ratio
+
+NO_FINDINGS = pd.DataFrame(columns=["chrom", "pos", "site", "lead_snp"])
+
+
+def snps_with(inflation, n=20_000):
+    statistic = inflation * np.random.default_rng(1).chisquare(1, n)
+    return pd.DataFrame({"chrom": 1, "pos": 5000 * np.arange(n), "p": stats.chi2.sf(statistic, 1)})
+
+
+@pytest.mark.parametrize(
+    ("inflation", "n", "status"),
+    [(1, 20_000, "good"), (1.3, 20_000, "doubtful"), (1, 900, "not run")],
+)
+def test_calibration(inflation, n, status):
+    assert checks.check_calibration(snps_with(inflation, n), NO_FINDINGS).status == status
+
+
+def test_a_signals_own_snps_do_not_count_against_calibration():
+    snps = snps_with(1, 3000)
+    snps.loc[1000:1300, "p"] = 1e-9
+    text = checks.check_calibration(snps, snps[1150:1151]).text
+    assert float(text.split(", ")[1].split("%")[0]) == pytest.approx(1, abs=0.4)
+
+
+@pytest.mark.parametrize(("n_failed", "status"), [(0, "good"), (5, "good"), (20, "doubtful")])
+def test_pairs(n_failed, status):
+    ancestry = [None] * n_failed + ["white"] * (100 - n_failed)
+    patients = pd.DataFrame({"ancestry": ancestry, "tumor": "t", "missing": 0.0})
+    assert checks.check_pairs(patients.assign(opposite_homozygous=0.0)).status == status
+    assert checks.check_pairs(patients.assign(opposite_homozygous=np.nan)).status == "not run"
+
+
+def test_bias():
+    record, snps = {"n_silenced": 10, "n_set_aside": 0, "tau": 0}, snps_with(1, 1000)
+    snps["control_p"], signals = snps.p, pd.DataFrame({"site": [7], "lead_snp": "rs7"})
+    assert checks.check_bias(record, snps, signals).status == "good"
+    for fault in ({"n_silenced": 200}, {"tau": 0.4}):
+        assert checks.check_bias(record | fault, snps, signals).status == "doubtful"
+    snps.loc[7, "control_p"] = 1e-4
+    assert (
+        "normals lean to one allele as well at rs7" in checks.check_bias(record, snps, signals).text
+    )
+
+
+def test_chains():
+    segments = pd.DataFrame({"loh_rhat": np.ones(100), "loh_distance": 0.001})
+    assert checks.check_chains(segments).status == "good"
+    segments.loc[:4, "loh_rhat"] = 1.2
+    assert checks.check_chains(segments).status == "doubtful"
+
+
+def test_a_case_control_study_has_its_stated_power():
+    random, odds_ratio = np.random.default_rng(1), detectable_odds_ratio(1000, 1500, 1e-5)
+    risk = 0.3 * odds_ratio / (0.7 + 0.3 * odds_ratio)
+    tables = [
+        [
+            random.multinomial(n, stats.binom.pmf(range(3), 2, f))
+            for n, f in ((1000, risk), (1500, 0.3))
+        ]
+        for _ in range(400)
+    ]
+    found = np.mean([stats.chi2_contingency(table, lambda_=0).pvalue < 1e-5 for table in tables])
+    assert 0.75 < found < 0.9
+
+
+def test_a_score_must_beat_what_length_leaves_within_its_bins():
+    areas = pd.DataFrame(
+        {
+            "score": ["p_value", "retention_p", "loh_multi", "length", "n_snps"],
+            "auc_length_matched": [0.6, 0.6, 0.55, 0.54, 0.52],
+            "auc_length_matched_low": [0.56, 0.56, 0.51, 0.5, 0.48],
+        }
+    )
+    listed = pd.DataFrame({"gene": ["A"], "status": "scored"})
+    assert benchmark_facts(areas, listed, "retention_p")["better"] == ["haplotype test"]
+
+
+def test_one_patients_file_cannot_be_looked_up_in_the_record():
+    checksums = pd.Series([f"{i:064x}" for i in range(20)])
+    assert not any(own in str(_shareable(checksums)) for own in checksums)
+    assert _shareable(checksums) == _shareable(checksums[::-1]) != _shareable(checksums[1:])
+
+
+def test_numbers_in_words():
+    assert list(map(cell, [1234, 0.04567, 2.04e-17, 1.0, np.nan])) == [
+        "1,234",
+        "0.0457",
+        "2.0e-17",
+        "1",
+        "NA",
+    ]
+    assert list(map(ratio, [3.14, 0.456, 123.4, np.inf])) == ["3.1", "0.46", "120", "∞"]
+    assert list(map(percent, [0, 0.0004, 0.5, 0.999, 1])) == [
+        "0%",
+        "0.04%",
+        "50%",
+        "over 99%",
+        "100%",
+    ]

@@ -1,0 +1,75 @@
+"""Hold a report's numbers against the tables beside it."""
+
+import re
+
+import numpy as np
+import pytest
+
+from support.browser import column, detail, traces
+from support.studies import read
+
+
+def numbers(text):
+    found = re.findall(r"∞|NA|\d[\d,]*\.?\d*(?:e-\d+)?", text)
+    return [float({"∞": "inf", "NA": "nan"}.get(own, own).replace(",", "")) for own in found]
+
+
+def assert_shows(texts, rows, name):
+    """Odds are rounded to two digits, and so are small p-values."""
+    names = [name, "odds_low", "odds_high"] if name == "odds" else [name]
+    for text, values in zip(texts, rows[names].to_numpy(), strict=True):
+        if isinstance(values[0], str) or name == "favored_allele":
+            assert text == str(values[0]).replace("nan", "NA")
+        else:
+            shown = numbers(text) or [np.nan]
+            assert len(shown) == len(values) or np.isnan(values[1])
+            rounding = 0 if name.startswith("n_") or name == "signal" else 0.05
+            assert shown == pytest.approx(values[: len(shown)], rel=rounding, nan_ok=True), name
+
+
+EFFECT = ["lead_snp", "favored_allele", "odds", "n_informative", "p_value"]
+
+
+def assert_locus_shows(page, snps, chrom, p_column):
+    """Every tested SNP in view is drawn, where it lies and at its height."""
+    drawn = traces(page, "locus")
+    points = sorted(zip(*(drawn["SNPs"][a] + drawn["credible set"][a] for a in "xy"), strict=True))
+    first, last = page.evaluate("byId('locus').layout.xaxis.range")
+    own = snps[(snps.chrom.astype(str) == str(chrom)) & (snps.pos / 1e6).between(first, last)]
+    own = own.dropna(subset=p_column)
+    assert [x for x, _ in points] == pytest.approx(own.pos / 1e6, abs=1e-7)
+    assert [y for _, y in points] == pytest.approx(-np.log10(own[p_column]), abs=0.026)
+    return drawn
+
+
+def assert_page_matches_tables(page, results):
+    genes, signals, snps = (read(results / f) for f in ("genes.tsv", "signals.tsv", "snps.tsv.gz"))
+    p_column = next(name for name in ("retention_p", "loh_p") if name in snps)
+    for name in ("gene", "n_snps", *EFFECT, "detectable_odds", "q_value", "signal"):
+        assert_shows(column(page, name), genes[:20], name)
+    assert column(page, "pos") == [f"{own.chrom}:{own.start:,}" for own in genes[:20].itertuples()]
+    assert page.locator("#gene-table .significant").count() == (genes.q_value[:20] < 0.05).sum()
+
+    headline, claims = page.inner_text("#answer"), page.locator("#verdict .findings a")
+    assert headline.startswith(f"{len(signals)} signal" if len(signals) else "No ")
+    for own in signals[:8].itertuples():
+        claim = claims.nth(own.Index)
+        assert claim.inner_text().startswith(f"Tumors keep {own.favored_allele} at {own.lead_snp}")
+        assert numbers(claim.inner_text())[-2] == pytest.approx(own.odds, rel=0.05)
+        claim.click()
+        facts = detail(page, f"Signal {own.signal}: {own.lead_snp}")
+        for name in EFFECT:
+            assert_shows([facts[name]], signals[own.Index : own.Index + 1], name)
+            assert_shows(column(page, name, "#table-signals"), signals, name)
+        drawn = assert_locus_shows(page, snps, own.chrom, p_column)
+        assert drawn["lead SNP"]["x"] == [own.pos / 1e6]
+        if (results / "credible_sets.tsv").exists():
+            credible = read(results / "credible_sets.tsv").query(f"signal == {own.signal}")
+            assert drawn["credible set"]["x"] == sorted(credible.pos / 1e6)
+
+    last = genes.iloc[-1]
+    page.fill("#search", last.gene)
+    page.locator("#gene-table a").first.click()
+    assert_shows([detail(page, last.gene)["p_value"]], genes[-1:], "p_value")
+    assert_locus_shows(page, snps, last.chrom, p_column)
+    page.fill("#search", "")
