@@ -30,10 +30,12 @@ if FILES:
     include: "rules/haplotypes.smk"
     include: "rules/forest.smk"
     include: "rules/sets.smk"
+    include: "rules/findings.smk"
     include: "rules/evaluation.smk"
     include: "rules/report.smk"
     include: "rules/completion.smk"
     include: "rules/targets.smk"
+    include: "rules/warm_start.smk"
 
     rule all:
         default_target: True

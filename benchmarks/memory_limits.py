@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from common import OUT, pairgwas, show, usage
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.genome import CHROMOSOME_LENGTHS
 from pairgwas.simulate.cohort import Cohort, CohortSettings
 from pairgwas.store.vcf_text import vcf_header
 from pairgwas.tables.tsv import gzipped
@@ -32,7 +32,7 @@ def many_files(folder: Path) -> pd.DataFrame:
     lines = np.array(
         [[f"{s}{gt}\n".encode() for gt in ("0/0", "0/1", "1/1", "./.")] for s in starts]
     )
-    lengths = dict(enumerate(AUTOSOME_LENGTHS["hg19"], 1))
+    lengths = dict(enumerate(CHROMOSOME_LENGTHS["hg19"][:22], 1))
     for number, own in enumerate(calls):
         records = lines[np.arange(N_SITES), own].tobytes().replace(b"\0", b"")
         text = vcf_header([f"S{number}"], lengths, "simulated") + records

@@ -23,7 +23,7 @@ from common import (
     use_one_core,
 )
 from pairgwas.annotation.genetic_map import GeneticMap
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.genome import CHROMOSOME_LENGTHS
 from pairgwas.haplotypes.given_phase import given_phase
 from pairgwas.haplotypes.phaser import phase
 from pairgwas.haplotypes.scan import scan_chromosome
@@ -46,7 +46,7 @@ ODDS, SURE = 3, 0.01
 def run_peer(command: str, sites: pd.DataFrame, calls: np.ndarray) -> tuple[np.ndarray, float]:
     """The allele on each first haplotype, and the CPU seconds that it took."""
     chrom, people = int(sites["chrom"].iloc[0]), [f"P{i}" for i in range(calls.shape[1])]
-    header = vcf_header(people, {chrom: AUTOSOME_LENGTHS["hg19"][chrom - 1]}, "pairgwas")
+    header = vcf_header(people, {chrom: CHROMOSOME_LENGTHS["hg19"][chrom - 1]}, "pairgwas")
     sites = sites.assign(snp=".")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

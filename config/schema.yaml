@@ -45,9 +45,16 @@ properties:
   pairs: *path
   phenotype: *path
   exclude: *path
+  covariates: *path
+  strata:
+    type: array
+    items: {type: string, minLength: 1, hint: "it must be a column's name; quote a number"}
+    uniqueItems: true
+    default: []
+    hint: it must be a list of different columns' names, such as [subtype, purity]
   refflat: *path
   seed: {type: integer, minimum: 0, default: 1}
-  shards: {<<: *count, maximum: 500, default: 4}
+  shards: {<<: *count, maximum: 500}
   engine: {enum: [mcmc, exact], default: mcmc}
   published_risk: {enum: [additive, dominant, recessive, multiplicative], default: additive}
   phase: {enum: [builtin, input, beagle, none], default: builtin}

@@ -48,5 +48,6 @@ rule filter_snps:
         **scaled_needs(mb_per_million_snps=100),
     params:
         limits=config["qc"],
+        build=config.get("build"),
     script:
         "../scripts/filter_snps.py"

@@ -9,6 +9,8 @@ from pairgwas.base.config_file import check_config_file
 from pairgwas.base.discovery import as_sources, genotype_kind, into_batches, study_files
 from pairgwas.base.errors import InputError
 from pairgwas.base.programs import require_phaser
+from pairgwas.base.shards import shards_for
+from pairgwas.base.terminal import FOLDER, MARK_VARIABLE, for_user
 from pairgwas.runs import plan
 
 STARTED = time.time()
@@ -40,16 +42,18 @@ except InputError as error:
 RESULTS = Path("results", config["name"])
 LOGS = RESULTS / plan.LOGS
 ENVIRONMENT = str(WORKFLOW / "envs" / "pairgwas.yaml")
+if MARK_VARIABLE in os.environ and workflow.is_main_process:
+    print(f"{FOLDER}{RESULTS.resolve()}", file=sys.stderr)
 
 KIND = genotype_kind(config["genotypes"])
 BATCHES = into_batches(as_sources(KIND, FILES.get("genotypes", [])), config["genotypes"]["batches"])
-SHARDS = range(config["shards"])
 PAIRED = "pairs" in config
 HAS_FOREST = config["forest"]["enabled"]
 HAS_PHENOTYPE = "phenotype" in config
 
 GENOTYPE_MB = sum(map(os.path.getsize, FILES.get("genotypes", []))) / 1e6
-# A small study's jobs are mostly start-up, so they do better side by side than threaded.
+SHARDS = range(config.setdefault("shards", shards_for(KIND, GENOTYPE_MB, config["phase"])))
+# A small study's jobs are short, so they do better side by side than threaded.
 THREADS = 4 if GENOTYPE_MB > 50 else 1
 
 # Genotypes are controlled-access data, so nothing that a run writes is open to other users.
@@ -90,4 +94,4 @@ def show_input_errors():
     texts = [log.read_text(errors="replace") for log in logs if log.stat().st_mtime >= STARTED - 1]
     for cause in dict.fromkeys(f"\n{text}".partition("\nerror: ")[2].strip() for text in texts):
         if cause:
-            print(f"\nerror: {cause}", file=sys.stderr)
+            print(for_user(f"\nerror: {cause}"), end="", file=sys.stderr)

@@ -3,7 +3,7 @@
 from pairgwas.annotation.outputs import GENE_LOCI, OTHER_GENES, REFFLAT_RECORD
 from pairgwas.base.discovery import as_list
 from pairgwas.genotypes.outputs import CHECKSUMS, PROBES, SAMPLES
-from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
+from pairgwas.people.outputs import FROM_BARCODES, ROSTER, ROSTER_FILE, UNUSED_SAMPLES
 from pairgwas.store.outputs import PIECES, STORE
 
 READING = {
@@ -46,7 +46,7 @@ rule read_roster:
         reads(SAMPLES),
         **user_files("genotypes", "gdc_annotations", "pairs", "phenotype", "labels", "exclude"),
     output:
-        writes(ROSTER, ROSTER_FILE, UNUSED_SAMPLES),
+        writes(ROSTER, ROSTER_FILE, FROM_BARCODES, UNUSED_SAMPLES),
     priority: 10
     localrule: True
     resources:

@@ -6,7 +6,7 @@ from pairgwas.study.writing import Parts
 
 
 def main(job: Job) -> Parts:
-    return filter_snps(job.study, SnpLimits(**job.params.limits))
+    return filter_snps(job.study, SnpLimits(**job.params.limits), job.params.build)
 
 
 if __name__ == "__main__":

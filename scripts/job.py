@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.terminal import for_user
 from pairgwas.runs.plan import LOGS, Plan, mark_unfinished
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
@@ -38,7 +39,7 @@ class Job:
     def say(self, message: str) -> None:
         """Write to the terminal as well as to the log. Never pass a genotype."""
         print(message, flush=True)
-        os.write(self._terminal, f"{message}\n".encode(errors="replace"))
+        os.write(self._terminal, for_user(message).encode(errors="replace"))
 
 
 def _work(job: Job, main: Callable[[Job], Parts | None]) -> None:

@@ -10,6 +10,7 @@ from pairgwas.base.errors import InputError
 
 _COMMANDS = {
     "run": "run a study; the arguments go to Snakemake",
+    "meta": "pool finished studies",
     "init": "write a starter config",
     "fit": "fit a table of nine counts",
     "simulate": "write a simulated cohort of pairs, with its truth",

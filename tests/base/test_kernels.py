@@ -16,7 +16,7 @@ from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
 
 STAGES = """base tables store study counts genotypes people annotation downloads cohort model forest
-haplotypes sets findings evaluation report runs simulate commands"""
+haplotypes sets findings strata evaluation report runs pooling simulate commands"""
 
 
 def test_fast_log_and_exp_are_as_close_as_stated():

@@ -42,6 +42,7 @@ def filtered(tmp_path, snps, **people):
     store = build_store(tmp_path, vcf=[write(tmp_path / "a.vcf", vcf_text(samples, records))])
     patients = pd.DataFrame(
         {"normal": samples[:100], "tumor": samples[100:], "status": np.nan, "stratum": None}
+        | {"ancestry": "white"}
         | people
     )
     [(kept, dropped)] = filtered_blocks(store, patients, SnpLimits(**section("qc")))
@@ -96,3 +97,10 @@ def test_the_least_hwe_p_of_many_strata_is_corrected(tmp_path):
     kept, _ = filtered(tmp_path, snps, status=0, stratum=calls(*[20] * 5))
     assert plain.hwe_p(7, 0, 13) < 1e-5
     assert kept.hwe_p["odd"] == pytest.approx(5 * plain.hwe_p(7, 0, 13))
+
+
+def test_with_all_ancestries_kept_hwe_is_tested_within_each(tmp_path):
+    snps = {"differs A G": (calls(48, 2) + calls(0, 2, 48)) * 2, "faulty A G": calls(25, 0, 25) * 4}
+    assert list(filtered(tmp_path, snps)[1]) == ["differs", "faulty"]
+    kept, dropped = filtered(tmp_path, snps, ancestry=["white"] * 50 + ["asian"] * 50)
+    assert (kept.index.tolist(), dropped) == (["differs"], {"faulty": "Hardy-Weinberg (HWE)"})

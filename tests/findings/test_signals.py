@@ -26,7 +26,7 @@ def tables(study):
 def test_each_planted_snp_is_one_signal_with_its_allele_genes_and_patients(tmp_path, phase):
     cohort, study = selected_cohort(tmp_path, **SIZES, bias=0)
     signals, credible, genes, patients = tables(analyzed(study, phase))
-    assert signals.signal[signals.q_value < 0.01].tolist() == [1, 2]
+    assert signals.signal[signals.p_value < 1e-7].tolist() == [1, 2]
     assert signals.signal.tolist() == list(range(1, len(signals) + 1))
     assert signals.p_value.is_monotonic_increasing
     assert genes.signal.notna().equals(genes.q_value < 0.05)

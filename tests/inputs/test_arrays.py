@@ -54,7 +54,8 @@ def test_strand_confidence_and_probe_order(read_arrays, split):
         (1, 100, "A", "G"): {"a": 0, "b": 3},
     }
     assert store.sites(1).snp.tolist() == ["p2", "rs1"]
-    assert excluded(store) == {"rs3": "not on an autosome", "rs4": "no position"}
+    assert excluded(store) == {"rs4": "no position"}
+    assert store.sites(23).snp.tolist() == ["rs3"]
     assert (store.verdicts[Verdict.POOR_CONFIDENCE], store.verdicts[Verdict.NO_CALL]) == (1, 1)
     assert contents(read_arrays(*texts, max_confidence=1.0))["b"].tolist() == [3, 2]
 

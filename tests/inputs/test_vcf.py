@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from pairgwas.base.errors import InputError
-from pairgwas.cohort.snp_filters import unusable_sites
 from support.genotypes import build_store, contents, excluded, vcf_text, write
 
 RECORDS = [
@@ -65,8 +64,8 @@ def test_unusable_sites_are_listed_with_their_reasons(tmp_path):
         "1 5 failed A C LowQual": "failed FILTER",
         "1 6 twin1 A C .": "repeated position",
         "chr1 6 twin2 A G .": "repeated position",
-        "X 7 x A C .": "not on an autosome",
-        "23 8 also_x A C .": "not on an autosome",
+        "Y 7 y A C .": "not on an autosome",
+        "24 8 also_y A C .": "not on an autosome",
     }
     store = store_of(tmp_path, vcf_text("NT", [f"{site} GT 0/0 0/1" for site in sites] + RECORDS))
     assert excluded(store) == {site.split()[2]: reason for site, reason in sites.items()}
@@ -164,6 +163,6 @@ def test_real_files_are_read_rightly(data, tmp_path):
             continue
         found = contents(store).to_dict("index")
         assert {site: found[site] for site in expected} == expected, path
-        assert len(found) + len(unusable_sites(store)) == n_records
+        assert len(found) + len(store.excluded()) + store.n_sites.get(23, 0) == n_records
         n_read += 1
     assert n_read >= 6

@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.genome import CHROMOSOME_LENGTHS
 
 HALF = 20  # bases of a read on each side of its SNP
 
@@ -12,7 +12,7 @@ HALF = 20  # bases of a read on each side of its SNP
 def write_bams(folder, sites, reads, samples, build):
     """`sites` lie on one chromosome, and `reads` is (sites, samples, REF or ALT)."""
     chrom, random = int(sites.chrom.iloc[0]), np.random.default_rng(1)
-    genome = bytearray(b"N" * AUTOSOME_LENGTHS[build][chrom - 1])
+    genome = bytearray(b"N" * CHROMOSOME_LENGTHS[build][chrom - 1])
     for site in sites.itertuples():
         around = "".join(random.choice(list("ACGT"), 2 * HALF + 1))
         genome[site.pos - HALF - 1 : site.pos + HALF] = around.encode()

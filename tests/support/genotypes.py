@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.discovery import as_sources
-from pairgwas.cohort.snp_filters import unusable_sites
 from pairgwas.genotypes.affy_annotation import read_annotation
 from pairgwas.genotypes.apt import convert_apt
 from pairgwas.genotypes.birdseed import convert_birdseed
@@ -93,7 +92,7 @@ def signals(store, plane, chrom, samples):
 
 
 def excluded(store):
-    return dict(unusable_sites(store).to_numpy().tolist())
+    return dict(store.excluded().to_numpy().tolist())
 
 
 def common_snps(path):

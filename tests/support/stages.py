@@ -7,9 +7,10 @@ import pandas as pd
 
 from pairgwas.base.config import complete
 from pairgwas.base.discovery import as_sources, genotype_kind, into_batches, study_files
+from pairgwas.genotypes.affy_annotation import read_annotation
 from pairgwas.genotypes.conversion import Reading, convert_genotypes
 from pairgwas.genotypes.inspection import list_samples
-from pairgwas.genotypes.outputs import SAMPLES
+from pairgwas.genotypes.outputs import PROBES, SAMPLES
 from pairgwas.people.roster import read_roster
 from pairgwas.runs import pipeline
 from pairgwas.runs.assembly import assemble_store
@@ -18,6 +19,8 @@ from pairgwas.simulate.in_store import cohort_in_store
 from pairgwas.simulate.nulls import NULLS, SIGNAL_NULLS
 from pairgwas.study.study import Study
 from support.genotypes import build_store
+
+REQUIRED = {"name": "simulated", "build": "hg19", "genotypes": {"vcf": "x"}, "pairs": "x"}
 
 
 def put(study, table, rows):
@@ -34,15 +37,17 @@ def study_of(tmp_path, tables, **genotypes):
     return study
 
 
-def study_from(folder, genotypes, pairs):
+def study_from(folder, genotypes, pairs, labels=None):
     """As study_of, from a config's `genotypes`, through the stages that the rules call."""
-    files, kind = (
-        study_files({"genotypes": genotypes, "pairs": str(pairs)}),
-        genotype_kind(genotypes),
+    files = study_files(
+        {"genotypes": genotypes, "pairs": str(pairs), "ancestry": {"labels": labels}}
     )
+    kind = genotype_kind(genotypes)
     study, reading = Study(folder / "study"), Reading(kind, "hg19", 8, 0.1, keeps_signal=True)
     study.write(list_samples(kind, files["genotypes"], "hg19", False, print))
     study.write(read_roster(study, kind, files, print))
+    if "annotation" in files:
+        put(study, PROBES, read_annotation(files["annotation"][0], "hg19"))
     for batch, sources in into_batches(as_sources(kind, files["genotypes"]), 3).items():
         convert_genotypes(study, [path for own in sources for path in own], reading, batch, print)
     assemble_store(study, kind, reading.min_depth, reading.keeps_signal)
@@ -70,8 +75,7 @@ def analyzed(study, phase="builtin"):
     return study
 
 
-def reported(study, **settings):
+def reported(study, files=None, **settings):
     """The folder of an analyzed study, with its report and its tables."""
-    required = {"name": "simulated", "build": "hg19", "genotypes": {"vcf": "x"}, "pairs": "x"}
-    pipeline.report(study, complete(required | {"engine": "exact"} | settings))
+    pipeline.report(study, complete(REQUIRED | {"engine": "exact"} | settings), files or {})
     return study.folder

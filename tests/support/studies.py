@@ -67,6 +67,7 @@ def read(path):
 def tables_of(results):
     """The text of every table under a study's results."""
     paths = [p for p in results.rglob("*.tsv*") if "timings" not in p.parts and p.name[0] != "."]
+    paths = [path for path in paths if path.suffix in (".tsv", ".gz")]
     texts = {}
     for path in paths:
         with xopen(path, threads=0) as file:

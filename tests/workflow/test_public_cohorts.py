@@ -46,7 +46,8 @@ def test_the_planted_genes_and_their_domain_rank_first(planted):
     assert signals.lead_snp.tolist() == ["rs134688", "rs4823421"]
     assert genes.signal[:2].tolist() == [1, 2]
     assert "KREMEN1" in read(planted / "sets/domains.tsv").genes[0].split(",")
-    assert "AR" in read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()  # it is on X
+    unmatched = read(planted / "sets/unmatched_pathway_genes.tsv").gene.tolist()
+    assert ("SRY" in unmatched, "AR" in unmatched) == (True, False)  # on Y and on X
     assert read(planted / "private/patients.tsv").kept.all()
 
 

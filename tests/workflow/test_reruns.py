@@ -15,7 +15,9 @@ from support.studies import planned_rules, read, run, tables_of
 FROM_HAPLOTYPE_TEST = ("retention_", "p_value", "q_value", "lead_", "n_supporting")
 NEW_COLUMNS = ("signal", "favored_", "odds", "n_informative", "detectable_", "auc_length_matched_")
 NEW_TABLES = {"silenced_snps.tsv", "signals.tsv", "credible_sets.tsv", "private/inputs.tsv"}
-NEW_TABLES |= {"private/signal_patients.tsv"}
+NEW_TABLES |= {"private/signal_patients.tsv", "private/strata.tsv", "summary_statistics.tsv.gz"}
+NEW_TABLES |= {"strata/levels.tsv", "strata/signals.tsv", "strata/genes.tsv.gz"}
+NEW_COLUMNS += ("ref_allele",)
 RANKED_LISTS = ("paper/table4.tsv", "paper/table5.tsv")
 
 

@@ -41,6 +41,7 @@ AFTER_BENCHMARK = {"benchmark_genes", "draw_results", *AFTER_REPORT}
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("small") / "study"
     config = with_everything(simulate(folder)) | {"shards": 1}
+    config |= {"covariates": "covariates.tsv", "strata": ["purity"]}
     run(folder, config, preexec_fn=lambda: os.umask(0o022))
     return folder, config
 
@@ -103,7 +104,7 @@ def test_what_describes_a_person_stays_private(study):
     for path in results.rglob("*"):
         if "private" in path.relative_to(results).parts:
             assert not path.stat().st_mode & stat.S_IRWXO, path
-        elif path.is_file() and path.suffix not in (".png", ".pdf"):
+        elif path.is_file() and path.suffix not in (".png", ".pdf", ".tbi"):
             with xopen(path, threads=0) as file:
                 text = re.sub(r"base64,[^\"]*", "", file.read())
             assert not re.search(r"P\d{5}|cohort\.vcf", text), path
@@ -134,6 +135,12 @@ def test_a_new_prior_reads_no_genotypes(study):
     rerun = set(planned_rules(folder, config | {"priors": {"b_beta": 9}}))
     assert {"sample_segments", "rank_genes", "rank_trees", "write_report"} <= rerun
     assert not rerun & READ_GENOTYPES
+
+
+def test_new_strata_need_no_conversion_or_phasing(study):
+    folder, config = study
+    rerun = set(planned_rules(folder, config | {"strata": ["subtype", "purity"]}))
+    assert rerun == {"stratify", "draw_results", *AFTER_REPORT}
 
 
 def test_a_new_benchmark_list_reruns_no_mcmc(study):

@@ -32,7 +32,7 @@ function signalDetail(study, signal) {
   return {
     title: `Signal ${signal.signal}: ${signal.lead_snp}`,
     row: signal,
-    facts: ["pos", ...EFFECT.toSpliced(2, 0, "other_allele"), ...(isConditioned ? ["conditional_p"] : []), "q_value", "heterogeneity_p"],
+    facts: ["pos", ...EFFECT.slice(0, 2), "other_allele", ...EFFECT.slice(2), ...(isConditioned ? ["conditional_p"] : []), "q_value", "heterogeneity_p"],
     notes: paragraph(
       nearest ? `The lead SNP ${where} ${nearest}. ` : "",
       ...(genes.length ? ["It accounts for these significant genes: ", ...joined(genes.map(geneLink)), "."] : ["It makes no gene significant."]),

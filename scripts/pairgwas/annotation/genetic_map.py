@@ -83,7 +83,7 @@ def _read(path: str, build: str | None) -> pd.DataFrame:
 
 
 class GeneticMap:
-    """The maps in `paths`; with none, 1 cM per Mb."""
+    """The maps in `paths`; with none, and on X, 1 cM per Mb."""
 
     def __init__(self, paths: Sequence[str] = (), build: str | None = None) -> None:
         self._paths = paths
@@ -98,7 +98,7 @@ class GeneticMap:
         return sorted(self._points)
 
     def centimorgans(self, chrom: int, positions: np.ndarray) -> np.ndarray:
-        if not self._paths:
+        if not self._paths or chrom == genome.X:
             return positions * _CM_PER_BASE
         if chrom not in self._points:
             raise InputError(f"{', '.join(self._paths)}: no genetic map for chromosome {chrom}")

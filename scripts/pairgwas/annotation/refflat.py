@@ -36,7 +36,7 @@ def _transcript(path: str, number: int, line: str) -> tuple[str, str, int, int, 
     end = whole_number(cells[5], path, number, "txEnd")
     if not cells[0] or end <= start:
         raise InputError(f"{path}, line {number:,}: no gene name, or txEnd is not past txStart")
-    return cells[0], cells[2], genome.autosome_number(cells[2]), start, end
+    return cells[0], cells[2], genome.chromosome_number(cells[2]), start, end
 
 
 def _check_build(transcripts: pd.DataFrame, build: str, path: str) -> None:
@@ -65,7 +65,7 @@ def read_transcripts(path: str, build: str) -> tuple[pd.DataFrame, pd.DataFrame]
     listed = pd.DataFrame(rows, columns=["gene", "contig", "chrom", "start", "end"])
     transcripts = listed[listed["chrom"] > 0].drop(columns="contig").reset_index(drop=True)
     if transcripts.empty:
-        raise InputError(f"{path}: no transcript is on chromosomes 1 to 22")
+        raise InputError(f"{path}: no transcript is on chromosomes 1 to 22 or X")
     _check_build(transcripts, build, path)
     others = listed[~listed["gene"].isin(transcripts["gene"])].drop_duplicates("gene")
     return transcripts, others[["gene", "contig"]]

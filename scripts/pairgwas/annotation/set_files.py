@@ -107,7 +107,7 @@ def _bed_rows(path: str) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def read_bed(path: str, build: str) -> pd.DataFrame:
-    """The domains on autosomes: domain, chrom, start, end, with both bounds 1-based and inside."""
+    """The domains on 1 to 22 and X: domain, chrom, start and end, which are 1-based and inside."""
     rows = []
     for number, row in _bed_rows(path):
         start = whole_number(row["start"], path, number, "the start")
@@ -117,11 +117,12 @@ def read_bed(path: str, build: str) -> pd.DataFrame:
             start += 1
         if end < start:
             raise InputError(f"{path}, line {number:,}: the end is not past the start")
-        if chrom := genome.autosome_number(row["chrom"].removesuffix(".0")):
+        if chrom := genome.chromosome_number(row["chrom"].removesuffix(".0")):
             name = row.get("name", "")
-            rows.append((f"{chrom}:{start}-{end}" if is_unknown(name) else name, chrom, start, end))
+            place = f"{genome.chromosome_name(chrom)}:{start}-{end}"
+            rows.append((place if is_unknown(name) else name, chrom, start, end))
     if not rows:
-        raise InputError(f"{path}: no domain is on chromosomes 1 to 22")
+        raise InputError(f"{path}: no domain is on chromosomes 1 to 22 or X")
     domains = pd.DataFrame(rows, columns=["domain", "chrom", "start", "end"])
     # Domains called on bins can overhang a chromosome's end, so only their starts tell the build.
     genome.require_within_build(domains.groupby("chrom")["start"].max().to_dict(), build, path)

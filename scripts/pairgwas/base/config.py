@@ -4,22 +4,15 @@ import difflib
 import math
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 import jsonschema
 import yaml
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.files import workflow_folder
 
 Config = dict[str, Any]
-
-
-def workflow_folder() -> Path:
-    """The folder that holds the Snakefile: the checkout, or the copy inside an installed wheel."""
-    package = Path(__file__).resolve().parents[1]
-    above = package.parents[1]
-    return above if package.parent.name == "scripts" else package / "workflow"
 
 
 def schema() -> Config:
@@ -43,6 +36,8 @@ def _completed(value: Any, rules: Config) -> Any:
             value = _as_number(str(value))
         if isinstance(value, float) and kind == "integer" and value.is_integer():
             value = int(value)
+    if kind == "array" and isinstance(value, str):
+        value = [value]
     if kind == "boolean" and isinstance(value, str):
         value = {"true": True, "false": False}.get(value.lower(), value)
     if "synonyms" in rules:
@@ -114,7 +109,8 @@ def _check_combinations(config: Config) -> None:
     formats = [name for name in ("vcf", "counts", "plink", "birdseed", "apt") if name in genotypes]
     is_array = formats in (["birdseed"], ["apt"])
     is_paired = "pairs" in config
-    needs_pairs = [key for key in ("benchmark", "impact", "sets") if key in config]
+    of_pairs = ("benchmark", "impact", "sets", "strata")
+    needs_pairs = [key for key in of_pairs if config.get(key, []) != []]
     faults = {
         "genotypes needs exactly one of vcf, counts, plink, birdseed and apt, or counts and vcf": (
             len(formats) != 1 and formats != ["vcf", "counts"]
@@ -132,6 +128,9 @@ def _check_combinations(config: Config) -> None:
         "phase cannot run without pairs": config["phase"] in ("input", "beagle") and not is_paired,
         "phase: input needs a VCF, since other formats hold no phase. Remove the key.": (
             config["phase"] == "input" and "vcf" not in formats
+        ),
+        "strata need the haplotype test. Remove phase: none.": (
+            bool(config["strata"]) and config["phase"] == "none"
         ),
         "phenotype is tested on the forest, so forest.enabled cannot be false": (
             "phenotype" in config and not config["forest"]["enabled"]

@@ -19,6 +19,7 @@ _FILE_KEYS = {
     "pairs": "pairs",
     "phenotype": "phenotype",
     "exclude": "exclude",
+    "covariates": "covariates",
     "labels": "ancestry.labels",
     "refflat": "refflat",
     "genetic_map": "genetic_map",

@@ -9,6 +9,13 @@ from pathlib import Path
 from typing import Any
 
 
+def workflow_folder() -> Path:
+    """The folder that holds the Snakefile: the checkout, or the copy inside an installed wheel."""
+    package = Path(__file__).resolve().parents[1]
+    above = package.parents[1]
+    return above if package.parent.name == "scripts" else package / "workflow"
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

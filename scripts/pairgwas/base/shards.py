@@ -4,6 +4,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
+# Roughly, since only the files' sizes are known when the jobs are laid out. Read depths take
+# more bytes than calls do, and more time in step.
+_CALLS_PER_BYTE = {"plink": 4, "vcf": 3, "counts": 0.2, "apt": 0.1, "birdseed": 0.045}
+_CALLS_PER_SHARD, _CHROMOSOMES = 5e8, 23
+_BEAGLES_COST = 100
+
+
+def shards_for(kind: str, megabytes: float, phase: str) -> int:
+    """Enough that a shard is a minute's work or so, up to one for each chromosome."""
+    calls = megabytes * 1e6 * _CALLS_PER_BYTE[kind] * (_BEAGLES_COST if phase == "beagle" else 1)
+    return min(int(calls / _CALLS_PER_SHARD) + 1, _CHROMOSOMES)
+
 
 def consecutive_share(costs: np.ndarray, shard: int, n_shards: int) -> slice:
     """A run of items that holds about 1/n of the cost."""

@@ -1,18 +1,32 @@
 """Run kernels side by side. Work is cut the same way for any thread count, so results are too."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def usable_cores() -> int:
+    """Those that this process may run on, within any quota of its container or SLURM job."""
+    limits = [len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1]
+    with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        limits.append(-(-quota // period))
+    if allotted := os.environ.get("SLURM_CPUS_ON_NODE"):
+        limits.append(int(allotted))
+    return min(limits)
+
+
 def thread_count() -> int:
     """The rule's threads, which Snakemake exports as OMP_NUM_THREADS; otherwise every core."""
-    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    return int(os.environ.get("OMP_NUM_THREADS") or usable_cores())
 
 
 def spans(total: int, size: int) -> list[slice]:

@@ -1,24 +1,31 @@
 """Keep the patients of one ancestry, from their principal components and their labels."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from pairgwas.cohort.outputs import CHECKED_PATIENTS, COHORT, PANEL, PATIENT_LIST, PATIENTS
+from pairgwas.cohort.outputs import (
+    CHECKED_PATIENTS,
+    COHORT,
+    PANEL,
+    PATIENT_LIST,
+    PATIENTS,
+    UNASSIGNED,
+)
 from pairgwas.cohort.panel import MAD_TO_SD
 from pairgwas.cohort.pca import Components, principal_components
 from pairgwas.people.labels import check_keep
 from pairgwas.people.outputs import ROSTER_FILE
-from pairgwas.people.roster import require_patients
+from pairgwas.people.roster import LEAST_PEOPLE, require_patients
 from pairgwas.store.reader import Store
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 from pairgwas.tables.typed import plain
 
 MAIN_CLUSTER = "main cluster"
-_UNASSIGNED = "unassigned"
 
 _LEAST_SNPS = 100
 # Over less of the genome, the components are haplotypes, and would split one population.
@@ -68,19 +75,32 @@ def assign_ancestry(components: Components, labels: np.ndarray) -> np.ndarray:
     scores = components.scores
     if not (labels != "").any():
         inside = _main_cluster(components, np.ones(len(labels), bool)).holds(scores)
-        return np.where(inside, MAIN_CLUSTER, _UNASSIGNED).astype(object)
+        return np.where(inside, MAIN_CLUSTER, UNASSIGNED).astype(object)
     groups = np.array(sorted(set(labels) - {""}), object)
     is_labelled = labels[:, None] == groups
     fits = np.column_stack([_main_cluster(components, own).holds(scores) for own in is_labelled.T])
     trusted = (is_labelled & fits).any(axis=1)
     if not trusted.any():
-        return np.where(labels != "", labels, _UNASSIGNED)
+        return np.where(labels != "", labels, UNASSIGNED)
     ranks = np.arange(1, min(_NEIGHBORS, trusted.sum()) + 1)
     distances, nearest = KDTree(scores[trusted]).query(scores, ranks)
     votes = (is_labelled[trusted][nearest] / (distances[..., None] + 1e-9)).sum(axis=1)
     voted = votes.argmax(axis=1)
-    guess = np.where(fits[np.arange(len(labels)), voted], groups[voted], _UNASSIGNED)
+    guess = np.where(fits[np.arange(len(labels)), voted], groups[voted], UNASSIGNED)
     return np.where(trusted, labels, guess)
+
+
+def _further_clusters(components: Components, ancestry: np.ndarray) -> np.ndarray:
+    """Without labels, the people outside the main cluster may be several populations."""
+    ancestry = ancestry.copy()
+    for number in count(2):
+        if (left := ancestry == UNASSIGNED).sum() < LEAST_PEOPLE:
+            break
+        inside = left & _main_cluster(components, left).holds(components.scores)
+        if inside.sum() < LEAST_PEOPLE:
+            break
+        ancestry[inside] = f"cluster {number}"
+    return ancestry
 
 
 def _reasons(labels: np.ndarray, ancestry: np.ndarray, keep: str) -> np.ndarray:
@@ -88,7 +108,7 @@ def _reasons(labels: np.ndarray, ancestry: np.ndarray, keep: str) -> np.ndarray:
     faults = {
         "genotypes contradict the ancestry label": (labels != "") & (labels != ancestry),
         "ancestry could not be assigned" if has_labels else "outside the main ancestry cluster": (
-            ancestry == _UNASSIGNED
+            ancestry == UNASSIGNED
         ),
         "another ancestry": ancestry != keep,
     }
@@ -109,9 +129,11 @@ def place_patients(
         normals = store.columns(people["normal"])
         components = principal_components(store, unlinked, normals, n_components)
         scores, ancestry = components.scores, assign_ancestry(components, labels)
+        if plain(keep) == "all" and MAIN_CLUSTER in ancestry:
+            ancestry = _further_clusters(components, ancestry)
     else:
         scores = np.full((len(people), n_components), np.nan)
-        unknown = _UNASSIGNED if (labels != "").any() else MAIN_CLUSTER
+        unknown = UNASSIGNED if (labels != "").any() else MAIN_CLUSTER
         ancestry = np.where(labels != "", labels, unknown)
     found = pd.DataFrame(scores, people.index, names)
     found.insert(0, "ancestry", pd.array(ancestry, "string"))
@@ -121,7 +143,7 @@ def place_patients(
     keep = plain(keep)
     if keep != "all" and not is_stratified:
         if keep == "largest":
-            groups, sizes = np.unique(ancestry[ancestry != _UNASSIGNED], return_counts=True)
+            groups, sizes = np.unique(ancestry[ancestry != UNASSIGNED], return_counts=True)
             keep = groups[sizes.argmax()]
         selected.loc[people.index, "reason"] = _reasons(labels, ancestry, keep)
     return selected
@@ -135,6 +157,6 @@ def select_ancestry(study: Study, keep: str, n_components: int) -> Parts:
     require_patients(patients, study.record(ROSTER_FILE)["path"])
     kept = patients["reason"] == ""
     yield PATIENTS, patients
-    yield COHORT, patients.loc[kept, list(COHORT.columns)]
+    yield COHORT, patients[kept].reindex(columns=list(COHORT.columns))
     blanks = {"reason": {"": None}, "label": {"": None}}
     yield PATIENT_LIST, patients.assign(kept=kept).replace(blanks)

@@ -4,6 +4,7 @@ from pairgwas.people.outputs import PATIENT, ROSTER
 from pairgwas.store.outputs import EXCLUSION, PLACE, ROW, SNP
 from pairgwas.tables.declare import SITE, flag, internal, number, optional, pick, table, text, whole
 
+UNASSIGNED = "unassigned"  # the ancestry of those who fit no group
 COUNTS = {
     f"n{i}{j}": whole(f"pairs with {i} effect alleles in the normal and {j} in the tumor")
     for i in range(3)
@@ -12,6 +13,11 @@ COUNTS = {
 COUNT_COLUMNS = list(COUNTS)
 _MAF = {"maf": number("the minor allele's frequency among the normals")}
 _FLIP = {"flip": flag("whether the minor allele is the store's allele_a")}
+_SEX = {
+    "sex": text("female or male, by the normal's X; missing if that is unclear"),
+    "x_heterozygosity": number("its heterozygotes on X, over those expected of a woman"),
+    "sex_conflict": flag("whether that sex is not the given one"),
+}
 
 PANEL = table(
     "panel",
@@ -28,6 +34,7 @@ CHECKED_PATIENTS = table(
         **optional({"contamination": number("share of the tumor's reads from another person")}),
         "missing": number("share of the panel that lacks either call"),
         "duplicate_of": text("the patient with the same normal genotypes"),
+        **optional(_SEX),
     },
     key="patient",
 )
@@ -46,7 +53,12 @@ PATIENT_LIST = table(
     public="private/patients.tsv",
 )
 COHORT = table(
-    "cohort", pick(ROSTER.columns, "patient", "normal", "tumor", "status", "stratum"), key="patient"
+    "cohort",
+    {
+        **pick(ROSTER.columns, "patient", "normal", "tumor", "status", "stratum"),
+        **pick(_SEX, "sex"),
+    },
+    key="patient",
 )
 
 SNPS = table(
@@ -57,6 +69,7 @@ SNPS = table(
         **PLACE,
         "effect_allele": text("the minor allele; at a tie, the first in the alphabet"),
         "other_allele": text("the major allele"),
+        "ref_allele": text("the reference genome's allele, where the input says"),
         **internal({**ROW, **_FLIP}),
         **_MAF,
         "hwe_p": number("the exact test of Hardy-Weinberg equilibrium"),

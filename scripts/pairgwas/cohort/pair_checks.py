@@ -7,12 +7,14 @@ import pandas as pd
 
 from pairgwas.base.errors import InputError
 from pairgwas.base.fast_math import popcount
+from pairgwas.base.genome import X
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import in_threads
 from pairgwas.cohort.contamination import estimate_contamination
 from pairgwas.cohort.counts import nine_counts
 from pairgwas.cohort.outputs import CHECKED_PATIENTS, PANEL
 from pairgwas.cohort.panel import MAD_TO_SD, choose_panel, evenly
+from pairgwas.cohort.sex import infer_sex
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE
 from pairgwas.people.roster import require_patients
 from pairgwas.store.blocks import block_calls, snp_blocks
@@ -173,8 +175,13 @@ def check_pairs(study: Study, limits: PairLimits) -> Parts:
     checks.loc[copies, "reason"] = "duplicate"
     too_sparse = (checks["reason"] == "") & (checks["missing"] > limits.missing)
     checks.loc[too_sparse, "reason"] = "too many missing calls"
+    if X in store.n_sites:
+        checks = checks.join(infer_sex(store, normals).set_axis(people.index))
     checked = patients.join(checks.drop(columns="reason"))
     checked.loc[checks.index, "reason"] = checks["reason"]
+    if "sex" in checked:
+        sexes = checked.reindex(columns=["sex", "given_sex"])
+        checked["sex_conflict"] = sexes.notna().all(axis=1) & (sexes["sex"] != sexes["given_sex"])
     require_patients(checked, path)
     yield PANEL, panel
     yield CHECKED_PATIENTS, checked

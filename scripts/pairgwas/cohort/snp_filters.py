@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.errors import InputError
-from pairgwas.base.genome import X
+from pairgwas.base.genome import X, is_pseudoautosomal
 from pairgwas.base.threads import in_threads, spans
 from pairgwas.cohort.attrition import attrition, call_attrition, in_words, patient_attrition
 from pairgwas.cohort.counts import (
@@ -19,11 +19,19 @@ from pairgwas.cohort.counts import (
     sample_mask,
 )
 from pairgwas.cohort.hwe import hwe_p
-from pairgwas.cohort.outputs import COUNT_COLUMNS, EXCLUDED_SNPS, FILTERS, PATIENTS, SNPS
+from pairgwas.cohort.outputs import (
+    COUNT_COLUMNS,
+    EXCLUDED_SNPS,
+    FILTERS,
+    PATIENTS,
+    SNPS,
+    UNASSIGNED,
+)
+from pairgwas.cohort.sex import people_on
+from pairgwas.people.roster import LEAST_PEOPLE, n_studied
 from pairgwas.store.packing import MISSING, rows_per_block, unpack
 from pairgwas.store.planes import CALLS
 from pairgwas.store.reader import Store
-from pairgwas.store.sites import FLAW_WORDS, Flaw
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 
@@ -48,14 +56,25 @@ class _Samples:
     tumors: np.ndarray
 
 
+def _hwe_groups(patients: pd.DataFrame) -> list[pd.DataFrame]:
+    """A risk allele leaves equilibrium among cases, and any allele does in a mix of populations.
+
+    With no group, everyone is one.
+    """
+    controls = patients[patients["status"].fillna(-1) == 0]
+    if controls["stratum"].notna().any() or patients["ancestry"].nunique() < 2:
+        return [stratum for _, stratum in controls.groupby("stratum", dropna=False)]
+    tested = controls if len(controls) else patients
+    groups = tested[tested["ancestry"] != UNASSIGNED].groupby("ancestry")
+    return [group for _, group in groups if len(group) >= LEAST_PEOPLE]
+
+
 def _choose_samples(store: Store, patients: pd.DataFrame) -> _Samples:
     def mask(people: pd.DataFrame) -> np.ndarray:
         return sample_mask(store.columns(people["normal"]), len(store.samples))
 
     pairs = patients[patients["tumor"].notna()]
-    # A risk allele leaves equilibrium among cases, and any allele does in a mix of strata.
-    controls = patients[patients["status"].fillna(-1) == 0]
-    hwe_masks = [mask(stratum) for _, stratum in controls.groupby("stratum", dropna=False)]
+    hwe_masks = list(map(mask, _hwe_groups(patients)))
     normals, tumors = store.columns(pairs["normal"]), store.columns(pairs["tumor"])
     return _Samples(mask(patients), hwe_masks, normals, tumors)
 
@@ -90,23 +109,31 @@ def _measure(
     return columns | {"fault": np.select(faults, range(len(REASONS)), -1)}
 
 
-def unusable_sites(store: Store) -> pd.DataFrame:
-    """snp and reason, for the records that no filter sees."""
-    on_x = [store.sites(X)[["snp"]]] if X in store.n_sites else []
-    reason = FLAW_WORDS[Flaw.NOT_AUTOSOMAL]
-    return pd.concat(
-        [store.excluded(), *(own.assign(reason=reason) for own in on_x)], ignore_index=True
-    )
+def _unusable_on_x(sites: pd.DataFrame, patients: pd.DataFrame, build: str | None) -> np.ndarray:
+    """For each site, why no filter need see it; or an empty text."""
+    too_few = n_studied(people_on(X, patients)) < LEAST_PEOPLE
+    is_paired = patients["tumor"].notna().any()
+    too_few |= is_paired and people_on(X, patients)["tumor"].isna().all()
+    reason = f"on X, with under {LEAST_PEOPLE} women" if too_few else ""
+    return np.where(is_pseudoautosomal(sites["pos"], build), "pseudoautosomal", reason)
 
 
 def filtered_blocks(
-    store: Store, patients: pd.DataFrame, limits: SnpLimits
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    store: Store, patients: pd.DataFrame, limits: SnpLimits, build: str | None = None
+) -> Iterator[tuple[pd.DataFrame | None, pd.DataFrame]]:
     """Blocks of outputs.SNPS and of outputs.EXCLUDED_SNPS, in the genome's order."""
-    samples = _choose_samples(store, patients)
-    for chrom, n_snps in store.autosomes.items():
-        sites = store.sites(chrom)
-        blocks = spans(n_snps, rows_per_block(len(store.samples)))
+    for chrom, n_snps in store.n_sites.items():
+        sites, is_usable = store.sites(chrom), np.ones(n_snps, bool)
+        if chrom == X:
+            unusable = _unusable_on_x(sites, patients, build)
+            is_usable = unusable == ""
+            yield None, sites[["snp"]].assign(reason=unusable)[~is_usable].reset_index(drop=True)
+        if not is_usable.any():
+            continue
+        samples = _choose_samples(store, people_on(chrom, patients))
+        first, size = int(is_usable.argmax()), rows_per_block(len(store.samples))
+        # The usable sites lie together, between the two pseudoautosomal regions.
+        blocks = [slice(first + s.start, first + s.stop) for s in spans(is_usable.sum(), size)]
         measured = in_threads(partial(_measure, store, samples, limits, chrom), blocks)
         for span, columns in zip(blocks, measured, strict=True):
             own, fault = sites.iloc[span], columns.pop("fault")
@@ -117,6 +144,7 @@ def filtered_blocks(
                     "pos": own["pos"],
                     "effect_allele": own["allele_a"].where(columns["flip"], own["allele_b"]),
                     "other_allele": own["allele_b"].where(columns["flip"], own["allele_a"]),
+                    "ref_allele": own["ref_allele"],
                     **columns,
                 }
             )
@@ -125,17 +153,18 @@ def filtered_blocks(
             yield snps[fault < 0], dropped
 
 
-def filter_snps(study: Study, limits: SnpLimits) -> Parts:
+def filter_snps(study: Study, limits: SnpLimits, build: str | None = None) -> Parts:
     """Filter the SNPs, take their nine counts, and account for all that was removed."""
-    patients, unusable, n_kept = study.load(PATIENTS), unusable_sites(study.store), 0
+    patients, unusable, n_kept = study.load(PATIENTS), study.store.excluded(), 0
     yield EXCLUDED_SNPS, unusable
-    removed = Counter(dict(sorted(unusable["reason"].value_counts().items())))
-    removed.update(dict.fromkeys(REASONS, 0))
-    for kept, dropped in filtered_blocks(study.store, patients[patients["reason"] == ""], limits):
-        n_kept += len(kept)
-        removed.update(dropped["reason"].value_counts().to_dict())
-        yield SNPS, kept
+    counts, cohort = Counter(unusable["reason"]), patients[patients["reason"] == ""]
+    for kept, dropped in filtered_blocks(study.store, cohort, limits, build):
+        counts.update(dropped["reason"].value_counts().to_dict())
         yield EXCLUDED_SNPS, dropped
+        if kept is not None:
+            n_kept += len(kept)
+            yield SNPS, kept
+    removed = {reason: counts[reason] for reason in (*sorted(set(counts) - set(REASONS)), *REASONS)}
     accounts = [patient_attrition(patients), attrition("SNPs", n_kept, removed)]
     steps = pd.concat([*accounts, *call_attrition(study.store.verdicts)])
     if n_kept == 0:

@@ -4,9 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from pairgwas.base.config import workflow_folder
 from pairgwas.base.errors import InputError
-from pairgwas.base.files import write_text
+from pairgwas.base.files import workflow_folder, write_text
 
 
 def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:

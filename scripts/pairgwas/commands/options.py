@@ -48,4 +48,4 @@ def new_folder(path: Path) -> Iterator[Path]:
         entry.rename(path / entry.name)
     (path / "unfinished").rmdir()
     print(f"Wrote simulated data to {path}, and its truth to {path / 'truth'}. To analyze it:")
-    print(f"  pairgwas run -d {path} --configfile {path / 'config.yaml'} --cores 2")
+    print(f"  pairgwas run -d {path} --configfile {path / 'config.yaml'}")

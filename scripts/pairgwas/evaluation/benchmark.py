@@ -62,7 +62,7 @@ def run_benchmark(genes: pd.DataFrame, listed: pd.DataFrame, annotated: pd.Serie
     if not known[1].any():
         raise InputError(
             f"config: benchmark.genes: none of its symbols ({name_some(listed['gene'], 4)}) is a"
-            " gene of refFlat on chromosomes 1 to 22"
+            " gene of refFlat on chromosomes 1 to 22 or X"
         )
     rows, curves = (
         [],

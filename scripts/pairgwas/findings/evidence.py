@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.findings.signals import Patients
 from pairgwas.haplotypes.leans import read_leans
 from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
@@ -54,10 +55,11 @@ def leans_at(study: Study, sites: pd.Index) -> np.ndarray:
     if RETENTION in study:
         return read_leans(study, sites)
     pairs, rows = study.load(COHORT).dropna(subset="tumor"), []
-    for _, snps in study.load(SNPS, ["chrom", "row", "flip"], sites=sites).groupby("chrom"):
+    for chrom, snps in study.load(SNPS, ["chrom", "row", "flip"], sites=sites).groupby("chrom"):
         normals, tumors = (
             block_calls(study.store, snps, study.store.columns(pairs[tissue]), of_minor=True)
             for tissue in ("normal", "tumor")
         )
-        rows.append(np.where((normals == 1) & (tumors != MISSING), tumors - 1.0, 0))
+        is_tested = pairs.index.isin(people_on(chrom, pairs).index)
+        rows.append(np.where((normals == 1) & (tumors != MISSING) & is_tested, tumors - 1.0, 0))
     return np.concatenate(rows)

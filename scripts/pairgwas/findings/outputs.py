@@ -4,7 +4,7 @@ from pairgwas.annotation.outputs import GENE_LOCI
 from pairgwas.people.outputs import PATIENT
 from pairgwas.sets.outputs import EFFECT
 from pairgwas.store.outputs import PLACE, SNP
-from pairgwas.tables.declare import SITE, number, pick, table, text, whole
+from pairgwas.tables.declare import SITE, Output, number, pick, table, text, whole
 
 SIGNAL = {"signal": whole("the signal's rank, from 1")}
 SIGNAL_COLUMNS = {
@@ -19,6 +19,12 @@ SIGNAL_COLUMNS = {
     "genes": text("the gene nearest to the lead SNP, and then those of its credible set"),
     "distance": number("bases from the lead SNP to the first of those; 0 in it or its flanks"),
     **SITE,
+}
+GROUP_COLUMNS = {
+    **pick(EFFECT, "odds", "odds_low", "odds_high", "n_informative"),
+    "p_value": number("of this group alone"),
+    "p_without": number("of all patients but this group's"),
+    "heterogeneity_p": number("the p-value for equal odds in all groups"),
 }
 SIGNALS = table(
     "signals",
@@ -63,3 +69,6 @@ POWER_RECORD = table(
         "median_informative": whole("the informative patients at the median SNP"),
     },
 )
+SUMMARY_STATISTICS = Output(public="summary_statistics.tsv.gz")
+SUMMARY_INDEX = Output(public="summary_statistics.tsv.gz.tbi")
+SUMMARY_METADATA = Output(public="summary_statistics.tsv.gz-meta.yaml")

@@ -1,12 +1,17 @@
 """Grow the forests from the store, test their nodes, and join them into the study's tables."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.genome import chromosome_name
 from pairgwas.base.ranges import offsets_of
 from pairgwas.base.threads import in_threads
 from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.forest import outputs as out
 from pairgwas.forest.association import associate, judge, lay_out
 from pairgwas.forest.build import Forest, ForestSettings, build_forest
@@ -19,13 +24,14 @@ from pairgwas.study.writing import Parts
 from pairgwas.tables.parquet import joined
 
 _KEY = ["chrom", "number"]
+_SNP_COLUMNS = ["snp", "chrom", "pos", "row", "flip"]
 
 
 def _named_nodes(forest: Forest, chrom: int, snps: pd.DataFrame) -> pd.DataFrame:
     nodes = forest.nodes
     layers = nodes["layer"].iloc[len(snps) :]
     serials = layers.groupby(layers).cumcount() + 1
-    latent = f"chr{chrom}_L" + layers.astype("str") + "_" + serials.astype("str")
+    latent = f"chr{chromosome_name(chrom)}_L" + layers.astype("str") + "_" + serials.astype("str")
     names = pd.concat([snps["snp"], latent]).array
     return nodes.drop(columns="table").assign(
         node=names,
@@ -39,15 +45,17 @@ def _named_nodes(forest: Forest, chrom: int, snps: pd.DataFrame) -> pd.DataFrame
 
 def grow_forest(study: Study, settings: ForestSettings, seed: int, keep_values: bool) -> Parts:
     """This shard's chromosomes. Only the association tests need `keep_values`."""
-    normals = study.store.columns(study.load(COHORT)["normal"])
+    cohort = study.load(COHORT)
 
-    def read(block: pd.DataFrame) -> Variables:
+    def read(normals: np.ndarray, block: pd.DataFrame) -> Variables:
         return Variables.from_values(block_calls(study.store, block, normals, of_minor=True), 3)
 
     for chrom in study.own_chromosomes(SNPS):
-        snps = study.load(SNPS, ["snp", "chrom", "pos", "row", "flip"], chrom)
-        variables = Variables.join(list(in_threads(read, snp_blocks(study.store, snps))))
+        snps, people = study.load(SNPS, _SNP_COLUMNS, chrom), people_on(chrom, cohort)
+        reader = partial(read, study.store.columns(people["normal"]))
+        variables = Variables.join(list(in_threads(reader, snp_blocks(study.store, snps))))
         forest = build_forest(variables, snps["pos"].to_numpy(), settings, seed, chrom)
+        forest = replace(forest, variables=forest.variables.among(cohort.index.isin(people.index)))
         nodes = _named_nodes(forest, chrom, snps)
         yield out.GROWN_NODES, nodes
         lines = {"probabilities": probability_lines, "values": value_lines}

@@ -8,6 +8,8 @@ import numpy as np
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import inlined, kernel
 from pairgwas.base.ranges import offsets_of, runs
+from pairgwas.base.threads import spans
+from pairgwas.store.packing import rows_per_block
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,17 @@ class Variables:
         rows = runs(self.offsets[chosen], self.offsets[chosen + 1] - self.offsets[chosen])
         offsets = offsets_of(self.offsets[chosen + 1] - self.offsets[chosen])
         return Variables(self.planes[rows], offsets, self.n_people)
+
+    def among(self, is_present: np.ndarray) -> "Variables":
+        """Over more people, of whom the others have no values."""
+        if is_present.all():
+            return self
+        parts = []
+        for span in spans(len(self), rows_per_block(len(is_present))):
+            values = np.full((span.stop - span.start, len(is_present)), NO_VALUE, np.uint8)
+            values[:, is_present] = self.values(span)
+            parts.append(Variables.from_values(values, self.n_classes[span]))
+        return Variables.join(parts)
 
     def values(self, span: slice = slice(None)) -> np.ndarray:
         """(variables, people) uint8 classes, with NO_VALUE where missing."""

@@ -11,7 +11,8 @@ from pairgwas.genotypes.samples import MAX_SAMPLES, check_samples
 Families = dict[tuple[str, str], str]
 
 
-def _people(path: str) -> Iterator[tuple[str, str]]:
+def _people(path: str) -> Iterator[tuple[str, str, str]]:
+    """Family, individual and the code for sex."""
     width = 0
     for number, line in text_lines(path):
         if not (fields := line.split()):
@@ -24,12 +25,12 @@ def _people(path: str) -> Iterator[tuple[str, str]]:
                 f"{path}, line {number:,}: {len(fields)} columns, where a .fam has 6 or more, the"
                 " same on every line. Complete the line, or take the spaces out of its IDs."
             )
-        yield fields[0], fields[1]
+        yield fields[0], fields[1], fields[4]
 
 
 def read_families(path: str) -> Families:
     """Samples go by individual ID; if one of those repeats, all go by FID_IID."""
-    people = list(islice(_people(path), MAX_SAMPLES + 1))
+    people = [person[:2] for person in islice(_people(path), MAX_SAMPLES + 1)]
     samples = [individual for _, individual in people]
     if len(set(samples)) < len(samples):
         samples = ["_".join(person) for person in people]
@@ -39,3 +40,7 @@ def read_families(path: str) -> Families:
 
 def read_fam(path: str) -> list[str]:
     return list(read_families(path).values())
+
+
+def read_sex_codes(path: str) -> dict[str, str]:
+    return dict(zip(read_fam(path), (code for *_, code in _people(path)), strict=True))

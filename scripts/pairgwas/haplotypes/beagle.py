@@ -13,9 +13,10 @@ import pandas as pd
 
 from pairgwas.annotation.genetic_map import GeneticMap
 from pairgwas.base.errors import InputError
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.genome import CHROMOSOME_LENGTHS, chromosome_name
 from pairgwas.base.threads import in_threads, thread_count
 from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.genotypes.vcf import convert_vcf
 from pairgwas.haplotypes.outputs import PHASED
 from pairgwas.store.assemble import assemble
@@ -41,7 +42,7 @@ def _write_normals(
         file.write(gzipped(vcf_header(list(patients["normal"]), {chrom: length}, "pairgwas")))
         for block in snp_blocks(store, snps):
             rows = block["row"].to_numpy()
-            own = sites.iloc[rows].assign(chrom=chrom, snp=".")
+            own = sites.iloc[rows].assign(chrom=chromosome_name(chrom), snp=".")
             file.write(gzipped(vcf_records(own, store.calls(chrom, rows, normals))))
 
 
@@ -74,14 +75,16 @@ class Phaser:
 
     def phase(self, folder: Path, snps: pd.DataFrame) -> pd.DataFrame:
         """One chromosome's rows of outputs.PHASED."""
-        chrom, n = int(snps["chrom"].iloc[0]), len(self.patients)
-        phase = np.zeros((len(snps), n), np.uint8)
+        chrom = int(snps["chrom"].iloc[0])
+        patients = people_on(chrom, self.patients)
+        phase = np.zeros((len(snps), len(patients)), np.uint8)
         if len(snps) >= _LEAST_SNPS:
             with tempfile.TemporaryDirectory(dir=folder) as name:
-                scratch, length = Path(name), AUTOSOME_LENGTHS[self.build][chrom - 1]
-                _write_normals(scratch / "normals.vcf.gz", self.store, snps, self.patients, length)
+                scratch, length = Path(name), CHROMOSOME_LENGTHS[self.build][chrom - 1]
+                _write_normals(scratch / "normals.vcf.gz", self.store, snps, patients, length)
                 cm = self.genetic_map.centimorgans(chrom, snps["pos"].to_numpy())
-                points = snps.assign(name=".", cm=cm - cm[0])[["chrom", "name", "cm", "pos"]]
+                points = snps.assign(chrom=chromosome_name(chrom), name=".", cm=cm - cm[0])
+                points = points[["chrom", "name", "cm", "pos"]]
                 points.to_csv(scratch / "map.txt", sep=" ", header=False, index=False)
                 self._run_beagle(chrom, scratch)
                 piece = convert_vcf(str(scratch / "phased.vcf.gz"), None, 0, scratch / "piece")
@@ -89,7 +92,7 @@ class Phaser:
                 phased = Store(scratch / "store")
                 if not phased.sites(chrom).index.equals(snps.index):
                     raise InputError(f"Beagle dropped SNPs of chromosome {chrom}; use Beagle 5")
-                normals = phased.columns(self.patients["normal"])
+                normals = phased.columns(patients["normal"])
                 phase = phased.phase(chrom, np.arange(len(snps)), normals)
         return snps[["chrom"]].assign(phase=[row.tobytes() for row in pack(phase)])
 

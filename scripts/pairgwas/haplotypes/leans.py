@@ -15,10 +15,16 @@ INFORMATIVE = 0.5
 _ROWS_AT_ONCE = 4096  # a locus is then read without much of its chromosome
 
 
-def lean_rows(leans: np.ndarray, flip: pd.Series) -> Iterator[pd.DataFrame]:
-    """The rows of LEANS, from (SNPs, patients) int8 leans toward B. `flip` is indexed by site."""
+def lean_rows(leans: np.ndarray, flip: pd.Series, is_scanned: np.ndarray) -> Iterator[pd.DataFrame]:
+    """The rows of LEANS, from int8 leans toward B of the pairs that were scanned.
+
+    `flip` is indexed by site.
+    """
     for rows in spans(len(leans), _ROWS_AT_ONCE):
         own = leans[rows] * np.where(flip.iloc[rows], -1, 1).astype(np.int8)[:, None]
+        if not is_scanned.all():
+            own, scanned = np.zeros((len(own), len(is_scanned)), np.int8), own
+            own[:, is_scanned] = scanned
         buffers = [None, pa.py_buffer(own)]
         cells = pa.Array.from_buffers(pa.binary(own.shape[1]), len(own), buffers)
         column = pd.arrays.ArrowExtensionArray(cells.cast(pa.large_binary()))

@@ -50,7 +50,7 @@ class Scores:
     def __getitem__(self, chosen: Any) -> "Scores":
         return Scores(*(own[chosen] for own in self.columns().values()))
 
-    def shrunk(self, tau: float) -> "Scores":
+    def shrunk(self, tau: float | np.ndarray) -> "Scores":
         """Allow for a spread of `tau` in the log odds of null SNPs."""
         inflation = 1 + tau**2 * self.information / 4
         return Scores(*(own / inflation for own in self.columns().values()))

@@ -8,6 +8,7 @@ import pandas as pd
 from pairgwas.base.errors import InputError
 from pairgwas.base.threads import in_threads
 from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.haplotypes import outputs as out
 from pairgwas.haplotypes.duplications import NEIGHBORHOOD
 from pairgwas.haplotypes.leans import lean_rows
@@ -56,8 +57,9 @@ def _signal_sources(
     return [SignalSource(plane, partial(read, plane), toward_alt) for plane in planes]
 
 
-def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
-    store, pairs = study.store, cohort.dropna(subset="tumor")
+def _scan(study: Study, chrom: int, everyone: pd.DataFrame, source: str) -> Parts:
+    store, cohort = study.store, people_on(chrom, everyone)
+    pairs = cohort.dropna(subset="tumor")
     snps = study.load(SNPS, ["chrom", "pos", "row", "flip"], chrom)
     sites = store.sites(chrom).loc[snps.index]
     is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
@@ -69,7 +71,8 @@ def _scan(study: Study, chrom: int, cohort: pd.DataFrame, source: str) -> Parts:
     scan = scan_chromosome(normals, tumors, snps["pos"].to_numpy(), phase, sources)
 
     yield out.SCANS, _oriented(scan.per_snp(chrom).set_axis(snps.index), snps["flip"], toward_alt)
-    yield from ((out.LEANS, rows) for rows in lean_rows(scan.leans, snps["flip"]))
+    is_scanned = everyone.dropna(subset="tumor").index.isin(pairs.index)
+    yield from ((out.LEANS, rows) for rows in lean_rows(scan.leans, snps["flip"], is_scanned))
     patients = pairs["patient"].array
     named = patients.take(scan.segments["patient"].to_numpy())
     yield out.SCANNED_SEGMENTS, scan.segments.assign(patient=named, chrom=chrom)
@@ -146,6 +149,6 @@ def score_retention(study: Study) -> Parts:
         out.SILENCED_SNPS,
         listed[["snp", "chrom", "pos"]].reset_index(drop=True).assign(reason=reasons),
     )
-    yield out.LOH_FREQUENCY, detected_shares(snps, len(rates))
+    yield out.LOH_FREQUENCY, detected_shares(snps, tumors["chrom"].value_counts())
     yield out.LOH_SEGMENTS, segments
     yield out.LOH_RATES, rates

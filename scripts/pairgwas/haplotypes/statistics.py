@@ -74,9 +74,9 @@ def lean_toward_ref(snps: pd.DataFrame) -> float:
     return ref / alt if min(ref, alt) >= _LEAST_SHOWN else np.nan
 
 
-def detected_shares(snps: pd.DataFrame, n_patients: int) -> pd.DataFrame:
-    """The rows of outputs.LOH_FREQUENCY: the bins that hold a SNP."""
+def detected_shares(snps: pd.DataFrame, n_patients: pd.Series) -> pd.DataFrame:
+    """The rows of outputs.LOH_FREQUENCY: the bins that hold a SNP. Patients are by chromosome."""
     start = ((snps["pos"] - 1) // _BIN_LENGTH * _BIN_LENGTH + 1).rename("start")
-    shares = (snps["n_detected"] / n_patients).groupby([snps["chrom"], start])
+    shares = (snps["n_detected"] / snps["chrom"].map(n_patients)).groupby([snps["chrom"], start])
     bins = shares.agg(n_snps="size", loh_frequency="mean").reset_index()
     return bins.assign(end=bins["start"] + _BIN_LENGTH - 1)

@@ -6,17 +6,15 @@ from pairgwas.base.errors import InputError, name_some
 from pairgwas.tables.typed import plain, read_rows
 from pairgwas.tables.unknown import is_unknown
 
-_COLUMNS = {
-    "patient": [
-        "patient",
-        "patient id",
-        "cases.submitter_id",
-        "submitter_id",  # the layout of 2020 also has case_submitter_id, but empty
-        "case_submitter_id",
-        "sample",
-    ],
-    "label": ["race", "demographic.race", "ancestry"],
-}
+PATIENT_HEADINGS = [
+    "patient",
+    "patient id",
+    "cases.submitter_id",
+    "submitter_id",  # the layout of 2020 also has case_submitter_id, but empty
+    "case_submitter_id",
+    "sample",
+]
+_COLUMNS = {"patient": PATIENT_HEADINGS, "label": ["race", "demographic.race", "ancestry"]}
 
 
 def read_labels(path: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Who is in the study, before any genotype is read."""
 
 from pairgwas.genotypes.outputs import SAMPLE
-from pairgwas.tables.declare import Column, table, text
+from pairgwas.tables.declare import Column, optional, table, text
 
 PATIENT = {"patient": text("the person's name in the user's tables")}
 ROSTER = table(
@@ -14,6 +14,16 @@ ROSTER = table(
         "status": Column("whole or missing", "0 for a control, and 1 for a case"),
         "stratum": text("the stratum of the case-control test"),
         "label": text("the given ancestry; empty if unknown"),
+        **optional({"given_sex": text("female or male, if the user's tables say")}),
+    },
+    key="patient",
+)
+FROM_BARCODES = table(
+    "from_barcodes",
+    {
+        **PATIENT,
+        "normal_kind": text("blood or solid tissue, say; missing without a TCGA barcode"),
+        "plate": text("the tumor's plate, if its barcode has one"),
     },
     key="patient",
 )

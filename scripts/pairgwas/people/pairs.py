@@ -32,10 +32,12 @@ class Pair:
 
 @dataclass
 class Pairing:
-    """`unused` gives the reason for each listed sample that is in no pair."""
+    """`unused` gives the reason for each listed sample that is in no pair, and `barcodes`
+    what a sheet calls each."""
 
     pairs: list[Pair] = field(default_factory=list)
     unused: dict[str, str] = field(default_factory=dict)
+    barcodes: dict[str, str] = field(default_factory=dict)
 
 
 def pileup_names(pairs: Iterable[Pair]) -> dict[str, str]:
@@ -77,7 +79,7 @@ def _read_pairs_table(path: str, by_file: bool, exclusions: Exclusions) -> Pairi
 def _choose_pairs(path: str, specimens: Collection[Specimen], exclusions: Exclusions) -> Pairing:
     pairing = Pairing()
     by_patient: dict[str, list[Specimen]] = defaultdict(list)
-    barcodes: dict[str, str] = {}
+    barcodes = pairing.barcodes
     withdrawn = {specimen.name for specimen in specimens if not specimen.included}
     for specimen in specimens:
         if (other := barcodes.setdefault(specimen.name, specimen.barcode)) != specimen.barcode:

@@ -7,14 +7,16 @@ import pandas as pd
 
 from pairgwas.base.discovery import array_name, as_sources
 from pairgwas.base.errors import InputError, name_some
-from pairgwas.genotypes.fam import Families, read_families
+from pairgwas.genotypes.fam import Families, read_families, read_sex_codes
 from pairgwas.genotypes.outputs import SAMPLES
 from pairgwas.people.exclusions import Exclusions
 from pairgwas.people.gdc_annotations import flagged_arrays
 from pairgwas.people.labels import read_labels
-from pairgwas.people.outputs import ROSTER, ROSTER_FILE, UNUSED_SAMPLES
+from pairgwas.people.outputs import FROM_BARCODES, ROSTER, ROSTER_FILE, UNUSED_SAMPLES
 from pairgwas.people.pairs import Pair, Pairing, pileup_names, read_pairs
 from pairgwas.people.phenotype import Phenotype, read_phenotype
+from pairgwas.people.sexes import PLINK_CODES, read_sexes
+from pairgwas.people.tcga_sheets import normal_kind, plate
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
 
@@ -30,12 +32,14 @@ class Roster:
     patients and unused: as outputs.ROSTER and outputs.UNUSED_SAMPLES.
     absent: for each table, the samples that it needs and the genotypes lack.
     unmatched_exclusions: the names on the exclude list that left nobody out.
+    barcodes: of the samples that a sample sheet names otherwise.
     """
 
     patients: pd.DataFrame
     unused: pd.DataFrame
     absent: dict[str, list[str]]
     unmatched_exclusions: list[str]
+    barcodes: dict[str, str]
 
     def require_complete(self) -> None:
         for path, samples in self.absent.items():
@@ -138,7 +142,7 @@ def build_roster(
     assigned = {sample for pair in pairing.pairs for sample in (pair.normal, pair.tumor)}
     unlisted = dict.fromkeys(present - assigned, "in no table of the study")
     unused = pd.DataFrame(sorted((unlisted | pairing.unused).items()), columns=["sample", "reason"])
-    return Roster(patients, unused, absent, exclusions.unmatched())
+    return Roster(patients, unused, absent, exclusions.unmatched(), pairing.barcodes)
 
 
 def roster_of(kind: str, files: Mapping[str, Sequence[str]], samples: Sequence[str]) -> Roster:
@@ -156,6 +160,29 @@ def roster_of(kind: str, files: Mapping[str, Sequence[str]], samples: Sequence[s
     return build_roster(samples, by_file, pairs, phenotype, labels, exclude, families, flagged)
 
 
+def _with_given_sex(
+    patients: pd.DataFrame, kind: str, files: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    sexes: dict[str, str | None] = {}
+    for *_, fam in as_sources(kind, files["genotypes"]) if kind == "plink" else ():
+        sexes |= {sample: PLINK_CODES.get(code) for sample, code in read_sex_codes(fam).items()}
+    for name in ("phenotype", "pairs", "labels"):
+        sexes.update(read_sexes(files[name][0]) if name in files else ())
+    given = patients["patient"].map(sexes).astype("str")
+    given = given.fillna(patients["normal"].map(sexes).astype("str"))
+    return patients.assign(given_sex=given) if given.notna().any() else patients
+
+
+def _from_barcodes(roster: Roster) -> pd.DataFrame:
+    def barcodes(tissue: str) -> list[str]:
+        return [roster.barcodes.get(name, name) for name in roster.patients[tissue].fillna("")]
+
+    return roster.patients[["patient"]].assign(
+        normal_kind=pd.array(list(map(normal_kind, barcodes("normal"))), "str"),
+        plate=pd.array(list(map(plate, barcodes("tumor"))), "str"),
+    )
+
+
 def read_roster(
     study: Study, kind: str, files: Mapping[str, Sequence[str]], say: Callable[[str], None]
 ) -> Parts:
@@ -165,7 +192,8 @@ def read_roster(
     require_patients(roster.patients, path)
     if unmatched := roster.unmatched_exclusions:
         say(f"{NOBODY_LEFT_OUT}: {', '.join(unmatched)}")
-    yield ROSTER, roster.patients
+    yield ROSTER, _with_given_sex(roster.patients, kind, files)
+    yield FROM_BARCODES, _from_barcodes(roster)
     yield ROSTER_FILE, pd.DataFrame({"path": [path]})
     yield UNUSED_SAMPLES, roster.unused
     yield UNUSED_SAMPLES, pd.DataFrame({"sample": unmatched, "reason": NOBODY_LEFT_OUT})

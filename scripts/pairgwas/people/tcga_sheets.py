@@ -21,6 +21,8 @@ _TISSUE_COLUMNS = {
 _BARCODE_HEADINGS = ["Comment [TCGA Barcode]", "Comment [Aliquot Barcode]", "Extract Name"]
 _INCLUDE_HEADING = "Comment [TCGA Include for Analysis]"
 _BARCODE = re.compile(r"(TCGA-\w\w-\w{4})-(\d\d)")
+_PLATE = re.compile(_BARCODE.pattern + r"[A-Z]-\d\d[A-Z]-(\w{4})\b")
+_NORMAL_KINDS = {10: "blood", 11: "solid tissue", 12: "buccal cells", 14: "bone marrow"}
 # TCGA's sample type codes, best first: primary tumors, then metastases, then recurrences.
 _TUMOR_CODES = (1, 3, 9, 5, 6, 7, 2, 4, 8)
 _NORMAL_CODES = tuple(range(10, 20))
@@ -110,3 +112,12 @@ def best_first(specimens: Iterable[Specimen], tumors: bool) -> list[Specimen]:
     codes = _TUMOR_CODES if tumors else _NORMAL_CODES
     fitting = {specimen for specimen in specimens if specimen.code in codes}
     return sorted(fitting, key=lambda s: (s.is_ffpe, codes.index(s.code), s.barcode, s.name))
+
+
+def normal_kind(barcode: str) -> str | None:
+    return _NORMAL_KINDS.get(int(parsed[2])) if (parsed := _BARCODE.match(barcode)) else None
+
+
+def plate(barcode: str) -> str | None:
+    """Only an aliquot's barcode has one, as in TCGA-A1-A0SB-01A-11D-A141-01."""
+    return parsed[3] if (parsed := _PLATE.match(barcode)) else None

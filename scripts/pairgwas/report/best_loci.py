@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.cohort.outputs import COHORT, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.forest.outputs import HITS, NODES
 from pairgwas.model.multiple_testing import simes
 from pairgwas.report.outputs import LOCI, LOCUS_NODES, LOCUS_SNPS
@@ -62,7 +63,7 @@ def _with_ancestors(nodes: pd.DataFrame, sites: pd.Index, snp_p: pd.Series) -> p
 
 def measure_loci(study: Study) -> Parts:
     """Choose the loci to draw, and measure the LD within each."""
-    tests, normals = tests_of(study), study.store.columns(study.load(COHORT)["normal"])
+    tests, cohort = tests_of(study), study.load(COHORT)
     loci = pd.concat(_targets(study), ignore_index=True)
     loci = loci.assign(locus=loci.index + 1)[list(LOCI.columns)]
     yield LOCI, loci
@@ -71,6 +72,7 @@ def measure_loci(study: Study) -> Parts:
     for chrom, snps in study.snps_by_chromosome(tests.tables, columns):
         own = loci[loci["chrom"] == chrom]
         nodes = study.load(NODES, chrom=chrom) if len(own) and NODES in study else None
+        normals = study.store.columns(people_on(chrom, cohort)["normal"])
         for locus in own.itertuples():
             inside = np.flatnonzero(snps["pos"].between(locus.start, locus.end))
             center = inside[len(inside) // 2]

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betaincinv
 
+from pairgwas.base.genome import X, chromosome_name
 from pairgwas.findings.outputs import POWER_RECORD, SIGNALS
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
 from pairgwas.haplotypes.outputs import LOH_FREQUENCY, RETENTION, RETENTION_RECORD
@@ -40,14 +41,16 @@ class _GenomeAxis:
             for start, width in list(zip(self._starts, self._widths, strict=True))[1::2]:
                 axes.axvspan(start, start + width, color="#f0f0f0", linewidth=0, zorder=0)
         narrow = self._widths < 0.022 * self.length
-        labels = ["" if narrow[c] and c % 2 else str(c) for c in self._widths.index]
+        labels = [
+            "" if narrow[c] and c % 2 and c != X else chromosome_name(c) for c in self._widths.index
+        ]
         rows[-1].set_xticks(self._starts + self._widths / 2, labels)
         rows[-1].set_xlabel("Chromosome")
         if len(self._widths) == 1:
             [(chrom, shift)] = self._shift.items()
             ticks = np.asarray(MaxNLocator(8).tick_values(-shift, self.length - shift))
             rows[-1].set_xticks(ticks + shift, [f"{tick / 1e6:g}" for tick in ticks])
-            rows[-1].set_xlabel(f"Chromosome {chrom} (Mb)")
+            rows[-1].set_xlabel(f"Chromosome {chromosome_name(chrom)} (Mb)")
         rows[-1].set_xlim(-0.01 * self.length, 1.01 * self.length)
 
 

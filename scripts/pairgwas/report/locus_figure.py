@@ -10,6 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pairgwas.base.genome import chromosome_name
 from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.report import style
 from pairgwas.report.names import SCORE_NAMES
@@ -38,7 +39,7 @@ def _draw_p_values(axes: Any, target: Any, snps: pd.DataFrame, nodes: pd.DataFra
     axes.set(ylabel=LOG_P, ylim=(0, None))
     ticks = np.unique(np.linspace(0, len(snps) - 1, 6).astype(int))
     axes.set_xticks(ticks, [f"{position / 1e6:.3f}" for position in snps["pos"].iloc[ticks]])
-    axes.set_xlabel(f"SNPs in order, at these Mb of chromosome {target.chrom}")
+    axes.set_xlabel(f"SNPs in order, at these Mb of chromosome {chromosome_name(target.chrom)}")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
 
 

@@ -36,6 +36,12 @@ _COLUMN_NAMES = {
     "conditional_p": "p-value, given nearby signals",
     "p_adjusted": "p-value, by permutation",
     "df": "degrees of freedom",
+    "p_without": "p-value without it",
+    "heterogeneity_p": "heterogeneity p-value",
+    "weakest_without": "weakest without",
+    "n_studies": "studies",
+    "n_signals": "signals",
+    "n_levels": "levels",
     "region": "tree",
 }
 HEADINGS = SCORE_NAMES | _COLUMN_NAMES

@@ -50,6 +50,8 @@ def write_report(
         stride=stride_for(remaining.last()["SNPs"]),
         given=remaining.first().to_dict(),
         has_pca=study.load(PATIENTS, ["PC1"])["PC1"].notna().any(),
+        strata=sections.strata_facts(study),
+        sexes=sections.sex_counts(study),
         paired=GENES in study and sections.paired_facts(study),
         forest=NODES in study and sections.forest_facts(study),
         phenotype=HITS in study and sections.phenotype_facts(study),

@@ -16,6 +16,7 @@ from pairgwas.report.verdict import best_hits
 from pairgwas.sets.outputs import GENES
 from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
 from pairgwas.store.sites import position_of
+from pairgwas.strata.outputs import LEVEL_SIGNALS
 from pairgwas.study.study import Study
 
 _NODE_COLUMNS = ["node", "pos", "layer", "parent", "site"]
@@ -58,6 +59,8 @@ def study_blobs(study: Study) -> dict[str, str]:
             "elsewhere": by_column(study.load(OTHER_GENES)),
             "level": study.record(POWER_RECORD)["snp_level"],
         }
+        if LEVEL_SIGNALS in study:
+            data["groups"] = by_column(study.load(LEVEL_SIGNALS))
         if LOH_FREQUENCY in study:
             data["imbalance"] = by_column(_imbalance(study.load(LOH_FREQUENCY)))
     else:

@@ -8,7 +8,8 @@ import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from pairgwas.base.config import workflow_folder
+from pairgwas.base.files import workflow_folder
+from pairgwas.base.genome import chromosome_name
 from pairgwas.report import words
 from pairgwas.report.names import heading
 from pairgwas.report.shipping import data_uri, packed
@@ -36,7 +37,7 @@ def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
     for name, values in rows.items():
         if name.endswith(("_low", "_high")):
             continue
-        cells = list(map(words.cell, values))
+        cells = list(map(chromosome_name if name == "chrom" else words.cell, values))
         if f"{name}_low" in rows:
             write = words.ratio if name == "odds" else words.cell
             triples = zip(values, rows[f"{name}_low"], rows[f"{name}_high"], strict=True)

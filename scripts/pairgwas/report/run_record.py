@@ -12,8 +12,7 @@ import pandas as pd
 
 from pairgwas import __version__
 from pairgwas.annotation.outputs import REFFLAT_RECORD
-from pairgwas.base.config import workflow_folder
-from pairgwas.base.files import checksum
+from pairgwas.base.files import checksum, workflow_folder
 from pairgwas.cohort.outputs import COHORT
 from pairgwas.genotypes.outputs import CHECKSUMS
 from pairgwas.haplotypes.outputs import RETENTION_RECORD

@@ -4,18 +4,22 @@ from typing import Any
 
 import pandas as pd
 
-from pairgwas.cohort.outputs import COHORT, PATIENTS
+from pairgwas.base.genome import X
+from pairgwas.cohort.outputs import COHORT, PATIENTS, SNPS
 from pairgwas.evaluation.outputs import AUC, BASELINES, LISTED_GENES
 from pairgwas.findings.outputs import POWER_RECORD, SIGNALS
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
 from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
 from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS, MODELS
+from pairgwas.people.roster import LEAST_PEOPLE
+from pairgwas.people.sexes import FEMALE, MALE
 from pairgwas.report.checks import control_findings
 from pairgwas.report.names import score_name
 from pairgwas.report.run_record import record_of
 from pairgwas.report.verdict import phenotype_summary
 from pairgwas.sets.outputs import DOMAINS, GENES, PATHWAYS, TREES
 from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
+from pairgwas.strata.outputs import LEAST_FOR_GENES, LEVEL_HITS, LEVEL_SIGNALS, LEVELS
 from pairgwas.study.study import Study
 
 _SET_COLUMNS = ["n_snps", "lead_snp", "p_value", "q_value"]
@@ -25,6 +29,10 @@ _SET_TABLES = {
     "domains": (DOMAINS, ["domain", "genes"]),
 }
 _HIT_COLUMNS = ["node", "chrom", "pos", "layer", "df", "p_value", "p_adjusted", "snps"]
+_STRATUM_COLUMNS = ["signal", "lead_snp", "stratum", "heterogeneity_p", "weakest_without"]
+_STRATUM_COLUMNS += ["p_without"]
+_LEVEL_HIT_COLUMNS = ["stratum", "level", "gene", "lead_snp", "favored_allele", "odds", "odds_low"]
+_LEVEL_HIT_COLUMNS += ["odds_high", "q_value", "heterogeneity_p"]
 _TOP_ROWS, _MOST_HITS = 10, 50
 _SOME_CONTAMINATION = 0.02
 
@@ -103,6 +111,23 @@ def paired_facts(study: Study) -> dict[str, Any]:
     }
 
 
+def strata_facts(study: Study) -> dict[str, Any] | None:
+    if LEVELS not in study or (levels := study.load(LEVELS)).empty:
+        return None
+    by_level = study.load(LEVEL_SIGNALS).fillna({"p_without": 1})
+    weakest = by_level.loc[by_level.groupby(["signal", "stratum"])["p_without"].idxmax()]
+    weakest = weakest.rename(columns={"level": "weakest_without"})
+    whole, hits = study.load(GENES, ["gene", "q_value"]), study.load(LEVEL_HITS)
+    hits = hits[~hits["gene"].isin(whole["gene"][whole["q_value"] < SIGNIFICANT_Q])]
+    return {
+        "least": LEAST_PEOPLE,
+        "least_for_genes": LEAST_FOR_GENES,
+        "levels": levels,
+        "signals": weakest[_STRATUM_COLUMNS].head(2 * _MOST_HITS),
+        "hits": hits[_LEVEL_HIT_COLUMNS].head(_MOST_HITS),
+    }
+
+
 def forest_facts(study: Study) -> dict[str, Any]:
     nodes = study.load(NODES, ["layer", "number", "root", "information"])
     is_root = nodes["number"] == nodes["root"]
@@ -126,3 +151,12 @@ def phenotype_facts(study: Study) -> dict[str, Any]:
         "n_cases": int((status == 1).sum()),
         "n_controls": int((status == 0).sum()),
     }
+
+
+def sex_counts(study: Study) -> dict[str, int] | None:
+    """Of the kept people, if the genotypes have an X."""
+    if "sex" not in study.columns_of(PATIENTS):
+        return None
+    sexes = study.load(COHORT)["sex"].fillna("unclear")
+    counts = {sex: int((sexes == sex).sum()) for sex in (FEMALE, MALE, "unclear")}
+    return counts | {"is_tested": X in study.chromosomes(SNPS)}

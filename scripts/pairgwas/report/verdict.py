@@ -9,6 +9,7 @@ from pairgwas.haplotypes.outputs import RETENTION, RETENTION_RECORD
 from pairgwas.report import checks
 from pairgwas.report.checks import Check
 from pairgwas.report.summary import Summary, case_control_summary, paired_summary
+from pairgwas.report.words import counted
 from pairgwas.sets.outputs import CHAIN_COLUMNS, GENES, SAMPLED_SEGMENTS, SEGMENTS
 from pairgwas.sets.ranking import tests_of
 from pairgwas.study.study import Study
@@ -50,8 +51,15 @@ def summarize(study: Study) -> Summary:
             summary.cautions.append(SPARSE)
     else:
         summary = phenotype_summary(study)
-    if study.load(PATIENTS, ["PC1"])["PC1"].isna().all():
+    patients = study.load(PATIENTS)
+    if patients["PC1"].isna().all():
         summary.cautions.append(_NO_PCA)
+    if "sex" in patients and (n := patients["sex_conflict"][patients["reason"] == ""].sum()):
+        summary.cautions.append(
+            f"For {counted(n, 'kept patient')}, the genotypes show another sex than your tables"
+            " give, so the samples may be someone else's. The genotypes decided who was tested on"
+            " X. See sex_conflict in private/patients.tsv."
+        )
     return summary
 
 

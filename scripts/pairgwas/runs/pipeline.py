@@ -1,12 +1,13 @@
 """Run a paired study's stages in one process, for tests and benchmarks. Users run the rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pairgwas.base.config import section, without_paths
 from pairgwas.cohort.ancestry import select_ancestry
 from pairgwas.cohort.pair_checks import PairLimits, check_pairs
 from pairgwas.cohort.snp_filters import SnpLimits, filter_snps
+from pairgwas.findings.export import export_summary
 from pairgwas.findings.stages import find_signals
 from pairgwas.forest.build import ForestSettings
 from pairgwas.forest.stages import grow_forest, join_forest
@@ -23,6 +24,7 @@ from pairgwas.sets.genes import rank_genes
 from pairgwas.sets.listing import tabulate_snps
 from pairgwas.sets.mapping import Segmenting, map_sets
 from pairgwas.sets.regions import rank_regions
+from pairgwas.strata.stages import stratify
 from pairgwas.study.study import Study
 
 
@@ -30,7 +32,7 @@ def select(study: Study, keep: str = "largest", qc: Mapping[str, Any] | None = N
     """From a store and a roster to the kept patients and SNPs."""
     study.write(check_pairs(study, PairLimits(**section("pair_checks"))))
     study.write(select_ancestry(study, keep, section("ancestry")["pcs"]))
-    study.write(filter_snps(study, SnpLimits(**section("qc", qc))))
+    study.write(filter_snps(study, SnpLimits(**section("qc", qc)), "hg19"))
 
 
 def fit(study: Study) -> None:
@@ -57,10 +59,13 @@ def rank(study: Study) -> None:
     study.write(rank_genes(study, priors))
 
 
-def report(study: Study, config: Mapping[str, Any]) -> None:
+def report(study: Study, config: Mapping[str, Any], files: Mapping[str, Sequence[str]]) -> None:
     """From the ranked genes to the other tables and the report. `config` is complete."""
     priors = Priors(**config["priors"])
     study.write(tabulate_snps(study, priors))
+    export_summary(study, config["build"], config["qc"]["maf"])
+    if config["phase"] != "none":
+        study.write(stratify(study, config["strata"], files))
     if config["forest"]["enabled"]:
         study.write(grow_forest(study, ForestSettings.from_config(config["forest"]), 1, False))
         study.write(join_forest(study))
@@ -69,4 +74,4 @@ def report(study: Study, config: Mapping[str, Any]) -> None:
     study.write(draw_patients(study, config["pair_checks"]))
     for stage in (measure_loci, draw_loci, draw_results):
         study.write(stage(study))
-    study.write(write_report(study, without_paths(config), {}))
+    study.write(write_report(study, without_paths(config), files))

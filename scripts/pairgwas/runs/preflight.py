@@ -21,6 +21,8 @@ from pairgwas.people.roster import (
     require_patients,
     roster_of,
 )
+from pairgwas.strata.covariates import read_covariates
+from pairgwas.strata.levels import levels_of
 from pairgwas.tables.typed import require_header
 
 Files = Mapping[str, Sequence[str]]
@@ -43,6 +45,11 @@ def _people(config: Mapping[str, Any], files: Files, roster: Roster) -> Iterator
     if roster.unmatched_exclusions:
         yield f"{NOBODY_LEFT_OUT}: {', '.join(roster.unmatched_exclusions)}"
     yield from (f"missing from the genotypes: {sample}" for sample in sorted(lacking))
+    kept = patients[(reasons == "") & patients["tumor"].notna()]
+    for name, cells in read_covariates(config["strata"], files, kept).items():
+        sizes = levels_of(name, cells).value_counts(sort=False)
+        levels = ", ".join(f"{level} {size:,}" for level, size in sizes.items())
+        yield f"stratum {name}: {levels or f'no level has {LEAST_PEOPLE} patients'}"
     roster.require_complete()
     check_keep(config["ancestry"]["keep"], patients["label"])
     if n_studied(patients) == 0:

@@ -10,6 +10,7 @@ from pairgwas.annotation.outputs import DOMAIN_BOUNDS, GENE_LOCI
 from pairgwas.base.errors import InputError
 from pairgwas.cohort.attrition import in_words
 from pairgwas.cohort.outputs import COHORT, FILTERS, SNPS
+from pairgwas.cohort.sex import people_on
 from pairgwas.forest.outputs import NODES
 from pairgwas.forest.trees import TREE_COLUMNS, trees_as_sets
 from pairgwas.sets.layout import Layout
@@ -44,7 +45,7 @@ _SOURCES: dict[str, Callable[[Study, int, pd.DataFrame], SetsAndMembers]] = {
 
 
 def map_sets(study: Study, kind: str, settings: Segmenting) -> Parts:
-    normals, has_members = study.store.columns(study.load(COHORT)["normal"]), False
+    cohort, has_members = study.load(COHORT), False
     for chrom, snps in study.snps_by_chromosome([SNPS], ["chrom", "row", "maf"]):
         sets, members = _SOURCES[kind](study, chrom, snps)
         if members.empty:
@@ -53,6 +54,7 @@ def map_sets(study: Study, kind: str, settings: Segmenting) -> Parts:
         segments, members = cut_into_segments(
             sets, members, settings.segment_length, settings.min_snps
         )
+        normals = study.store.columns(people_on(chrom, cohort)["normal"])
         members = thin_segments(study.store, normals, snps, members, settings.thin_r2)
         yield from Layout(sets, segments, members).parts(kind, chrom)
     if not has_members:

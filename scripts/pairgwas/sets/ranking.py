@@ -36,7 +36,7 @@ class Tests:
 
     def precedence(self, snps: pd.DataFrame) -> pd.Series:
         """Least for the SNP that should lead. Those with no test come last, by their own calls."""
-        return snps[self.ranking].fillna(2 + snps["loh_p"].fillna(1))
+        return snps[self.ranking].fillna(2 + snps["loh_p"].fillna(1) if "loh_p" in snps else 3)
 
 
 def tests_of(study: Study) -> Tests:

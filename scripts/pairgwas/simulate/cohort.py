@@ -7,7 +7,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.genome import AUTOSOME_LENGTHS
+from pairgwas.base.genome import CHROMOSOME_LENGTHS, X, is_pseudoautosomal
+from pairgwas.people.sexes import FEMALE, MALE
 from pairgwas.simulate.blocks import Block, blocks_from_losses, blocks_from_shares
 from pairgwas.simulate.copy_numbers import draw_segments
 from pairgwas.simulate.genes import draw_genes
@@ -22,7 +23,7 @@ from pairgwas.store.planes import BAF, DEPTHS
 # GDC's words, so that the TCGA configs work on a simulated download.
 ANCESTRIES = ("white", "black or african american", "asian")
 _LOH_AT_PLANTED_GENES = 0.55
-_MARGIN = 101_000
+_MARGIN, _PAST_PSEUDOAUTOSOMAL = 101_000, 2_800_000
 
 
 class Cohort:
@@ -54,16 +55,32 @@ class Cohort:
         elif settings.signal is BAF:
             self.patients = self.patients.join(draw_arrays(n, random))
         chroms = sorted(self.scaffold.positions) or range(1, settings.chromosomes + 1)
-        self.lengths = {chrom: AUTOSOME_LENGTHS[settings.build][chrom - 1] for chrom in chroms}
+        chroms = [*chroms, X] if settings.x_snps else chroms
+        apart = np.random.default_rng([settings.seed, 2])
+        self.patients["subtype"] = np.where(apart.random(n) < settings.subtype, "A", "B")
+        self.patients["sex"] = np.where(apart.random(n) < settings.men, MALE, FEMALE)
+        self.lengths = {chrom: CHROMOSOME_LENGTHS[settings.build][chrom - 1] for chrom in chroms}
         self.duplications: list[pd.DataFrame] = []
         self.genes: list[pd.DataFrame] = []
         self.losses: list[pd.DataFrame] = []
         self.planted: list[dict[str, object]] = []
 
+    def _is_single_in_men(self, sites: pd.DataFrame) -> np.ndarray:
+        is_shared = is_pseudoautosomal(sites["pos"], self.settings.build)
+        return ((sites["chrom"] == X) & ~is_shared).to_numpy()
+
+    def _haplotypes(self, chromosome: Chromosome) -> Iterator[tuple[slice, np.ndarray]]:
+        is_single, men = self._is_single_in_men(chromosome.sites), self.patients["sex"] == MALE
+        for rows, alleles in haplotype_blocks(chromosome, self._populations):
+            if is_single[rows].any():
+                single = is_single[rows, None] & men.to_numpy()
+                alleles = np.where(single[..., None], alleles[..., :1], alleles)
+            yield rows, alleles
+
     def _alleles_at(self, chromosome: Chromosome, snps: np.ndarray) -> np.ndarray:
         """(SNPs, patients, 2), for sorted `snps`."""
         found = []
-        for span, own in haplotype_blocks(chromosome, self._populations):
+        for span, own in self._haplotypes(chromosome):
             found.append(own[snps[(span.start <= snps) & (snps < span.stop)] - span.start])
             if snps[-1] < span.stop:
                 break
@@ -84,6 +101,7 @@ class Cohort:
         sites, odds = chromosome.sites, self.settings.odds
         gene = np.searchsorted(genes["start"], sites["pos"]) - 1
         in_gene = sites["pos"].to_numpy() <= genes["end"].to_numpy()[gene]
+        in_gene &= (sites["chrom"].to_numpy() != X) | self._is_single_in_men(sites)
         # A common SNP in a gene, with a little chance in the choice.
         rarity = np.abs(chromosome.frequencies[:, 0] - 0.4) + 0.1 * self.random.random(len(sites))
         snps = np.argmin(rarity + ~in_gene, keepdims=True)
@@ -95,11 +113,13 @@ class Cohort:
             truth = {"gene": genes["gene"].iloc[gene[snp]], **site[["snp", "chrom", "pos"]]}
             self.planted.append({**truth, "favored_allele": site["alt"], "odds": odds})
         positions, alleles = sites["pos"].to_numpy()[snps], self._alleles_at(chromosome, snps)
-        return favor_alt(losses, positions, alleles, np.full(len(self.patients), odds), self.random)
+        of_patients = np.where(self.patients["subtype"] == "A", odds, 1.0)
+        return favor_alt(losses, positions, alleles, of_patients, self.random)
 
     def _draw_chromosome(self, chrom: int, n_snps: int) -> Chromosome:
         settings, positions = self.settings, self.scaffold.positions.get(chrom)
-        span = min(n_snps * settings.spacing + _MARGIN, self.lengths[chrom])
+        span = n_snps * settings.spacing + _MARGIN + _PAST_PSEUDOAUTOSOMAL * (chrom == X)
+        span = min(span, self.lengths[chrom])
         n_populations = len(ANCESTRIES) if settings.other_ancestry else 1
         sizes = chrom, n_snps, span, n_populations
         drawn = draw_chromosome(*sizes, settings.fst, self.random, positions, settings.ld_length)
@@ -135,10 +155,10 @@ class Cohort:
         if is_planted:
             segments = self._plant(chromosome, self.genes[-1], segments)
         self.losses.append(segments.assign(chrom=chrom))
-        haplotypes = haplotype_blocks(chromosome, self._populations)
+        haplotypes = self._haplotypes(chromosome)
         if settings.mechanism == "losses":
             return blocks_from_losses(sites, haplotypes, segments, self.patients, settings, random)
-        tags = haplotype_blocks(chromosome, self._populations)
+        tags = self._haplotypes(chromosome)
         rate = settings.physics.duplications
         germline = draw_duplications(rate, positions, settings.pairs, tags, random)
         self.duplications.append(germline.table.assign(chrom=chrom))
@@ -149,14 +169,16 @@ class Cohort:
     def _snp_counts(self) -> list[int]:
         if self.scaffold.positions:
             return [len(self.scaffold.positions[chrom]) for chrom in self.lengths]
-        lengths = np.array(list(self.lengths.values()))
+        lengths = np.array([length for chrom, length in self.lengths.items() if chrom != X])
         spare = self.settings.snps - len(lengths)
-        return (1 + np.diff(np.cumsum(lengths) * spare // lengths.sum(), prepend=0)).tolist()
+        counts = 1 + np.diff(np.cumsum(lengths) * spare // lengths.sum(), prepend=0)
+        return counts.tolist() + [self.settings.x_snps] * (X in self.lengths)
 
     def blocks(self) -> Iterator[Block]:
-        planted = self.random.permutation(len(self.lengths))[: self.settings.planted]
-        for i, (chrom, n_snps) in enumerate(zip(self.lengths, self._snp_counts(), strict=True)):
-            yield from self._chromosome_blocks(chrom, n_snps, i in planted)
+        chroms = np.array(list(self.lengths))[self.random.permutation(len(self.lengths))]
+        planted = sorted(chroms, key=lambda chrom: chrom != X)[: self.settings.planted]
+        for chrom, n_snps in zip(self.lengths, self._snp_counts(), strict=True):
+            yield from self._chromosome_blocks(chrom, n_snps, chrom in planted)
 
     def chromosomes(self) -> Iterator[Block]:
         """In place of `blocks`: the same cohort, with one block for each chromosome."""

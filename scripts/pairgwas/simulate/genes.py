@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.files import write_text
+from pairgwas.base.genome import chromosome_name
 from pairgwas.tables.tsv import write_tsv
 
 _MEDIAN_LENGTH, _MEAN_GAP = 22_000, 45_000
@@ -30,14 +31,14 @@ def draw_genes(chrom: int, first: int, last: int, random: np.random.Generator) -
     starts = first - 1 + np.cumsum([0, *(lengths + random.exponential(_MEAN_GAP, most))[:-1]])
     genes = pd.DataFrame({"chrom": chrom, "start": starts.astype(int)})
     genes["end"] = np.minimum(genes["start"] + lengths, last)
-    genes.insert(0, "gene", [f"SIM{chrom}G{i + 1}" for i in range(most)])
+    genes.insert(0, "gene", [f"SIM{chromosome_name(chrom)}G{i + 1}" for i in range(most)])
     return genes[genes["start"] < last]
 
 
 def write_refflat(path: Path, genes: pd.DataFrame) -> None:
     lines = (
-        f"{g.gene}\t{g.gene}.1\tchr{g.chrom}\t+\t{g.start}\t{g.end}\t{g.start}\t{g.end}\t1"
-        f"\t{g.start},\t{g.end},\n"
+        f"{g.gene}\t{g.gene}.1\tchr{chromosome_name(g.chrom)}\t+\t{g.start}\t{g.end}"
+        f"\t{g.start}\t{g.end}\t1\t{g.start},\t{g.end},\n"
         for g in genes.itertuples()
     )
     write_text(path, "".join(lines))
@@ -55,7 +56,7 @@ def write_sets(folder: Path, genes: pd.DataFrame, random: np.random.Generator) -
     ]
     write_text(folder / "simulated_pathways.gmt", "".join(lines))
     domains = [
-        f"chr{chrom}\t{start}\t{min(start + _DOMAIN_LENGTH, own['end'].max())}\n"
+        f"chr{chromosome_name(chrom)}\t{start}\t{min(start + _DOMAIN_LENGTH, own['end'].max())}\n"
         for chrom, own in genes.groupby("chrom")
         for start in range(own["start"].min(), own["end"].max(), _DOMAIN_LENGTH)
     ]
@@ -74,7 +75,7 @@ def write_mutations(
     maf = pd.DataFrame(
         {
             "Hugo_Symbol": hit["gene"].to_numpy(),
-            "Chromosome": [f"chr{chrom}" for chrom in hit["chrom"]],
+            "Chromosome": [f"chr{chromosome_name(chrom)}" for chrom in hit["chrom"]],
             "Start_Position": random.integers(hit["start"], hit["end"]) + 1,
             "Reference_Allele": "C",
             "Tumor_Seq_Allele2": "T",

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from pairgwas.base.genome import chromosome_name
 from pairgwas.base.jit import inlined, kernel
 from pairgwas.counts.formats import ALLELE_COUNTER, FACETS, GATK, Format
 from pairgwas.store.planes import DEPTHS, WHOLE_BAF, Plane
@@ -70,7 +71,10 @@ class CountWriter:
         self, folder: Path, counter: Format, pairs: pd.DataFrame, lengths: Mapping[int, int]
     ) -> None:
         self._folder, self._counter, self._pairs = folder, counter, pairs
-        self._contigs = "".join(f"@SQ\tSN:chr{c}\tLN:{length}\n" for c, length in lengths.items())
+        self._contigs = "".join(
+            f"@SQ\tSN:chr{chromosome_name(chrom)}\tLN:{length}\n"
+            for chrom, length in lengths.items()
+        )
         folder.mkdir()
 
     def _append(self, name: str, preamble: str, columns: Sequence[object]) -> None:

@@ -1,7 +1,7 @@
 """Write a simulated paired study: genotypes, tables, truth, and a config that runs it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import yaml
 
 from pairgwas.base.files import write_json, write_text
+from pairgwas.base.genome import chromosome_name
 from pairgwas.simulate.cohort import Cohort, CohortSettings
 from pairgwas.simulate.genes import write_mutations, write_refflat, write_sets
 from pairgwas.simulate.signal_files import COUNTERS, CountWriter
@@ -36,7 +37,7 @@ _PLANTED_COLUMNS = ["gene", "snp", "chrom", "pos", "favored_allele", "odds"]
 def _write_genotypes(
     folder: Path, cohort: Cohort, pairs: pd.DataFrame, formats: Sequence[str]
 ) -> pd.DataFrame:
-    settings, races = cohort.settings, cohort.patients["race"]
+    settings = cohort.settings
     samples = [*pairs["normal"], *pairs["tumor"]]
     counters = [
         CountWriter(folder / name, counter, pairs, cohort.lengths)
@@ -49,9 +50,12 @@ def _write_genotypes(
     if "plink" in formats:
         plink = PlinkWriter(folder / "cohort", samples)
     if "tcga" in formats:
-        tcga = TcgaWriter(folder / "tcga", settings.snps, races, settings.build, settings.seed)
+        n_snps = settings.snps + settings.x_snps
+        tcga = TcgaWriter(folder / "tcga", n_snps, cohort.patients, settings.build, settings.seed)
     probes = []
-    for block in cohort.blocks():
+    for numbered in cohort.blocks():
+        names = numbered.sites["chrom"].map(chromosome_name)
+        block = replace(numbered, sites=numbered.sites.assign(chrom=names))
         probes.append(block.sites.drop(columns=["chrom", "pos", "ref", "alt"]))
         if vcf:
             phased = phased_codes(block.normals, block.first_haplotype)
@@ -74,7 +78,8 @@ def write_study(folder: Path, settings: CohortSettings, formats: Sequence[str]) 
     pairs = pd.DataFrame({"patient": patients, "normal": patients + "N", "tumor": patients + "T"})
     probes = _write_genotypes(folder, cohort, pairs, formats)
     write_tsv(folder / "pairs.tsv", pairs)
-    write_tsv(folder / "labels.tsv", cohort.patients[["patient", "race"]])
+    write_tsv(folder / "labels.tsv", cohort.patients[["patient", "race", "sex"]])
+    write_tsv(folder / "covariates.tsv", cohort.patients[["patient", "subtype", "purity"]])
 
     genes, planted = pd.concat(cohort.genes), pd.DataFrame(cohort.planted, columns=_PLANTED_COLUMNS)
     write_refflat(folder / "refFlat.txt", genes)

@@ -48,12 +48,14 @@ class BirdseedText:
 class TcgaWriter:
     """Takes blocks of SNPs for all normals and then all tumors; `finish` writes the arrays."""
 
-    def __init__(self, folder: Path, n_snps: int, races: pd.Series, build: str, seed: int) -> None:
+    def __init__(
+        self, folder: Path, n_snps: int, people: pd.DataFrame, build: str, seed: int
+    ) -> None:
         folder.mkdir()
-        self._folder, self._races, self._filled = folder, races, 0
+        self._folder, self._people, self._filled = folder, people, 0
         self._random = np.random.default_rng([seed, 1])
         self._scratch = folder / "calls.tmp"
-        self._calls = np.memmap(self._scratch, np.uint8, "w+", shape=(2 * len(races), n_snps))
+        self._calls = np.memmap(self._scratch, np.uint8, "w+", shape=(2 * len(people), n_snps))
         self._annotation = folder / "GenomeWideSNP_6.na35.annot.csv"
         write_text(self._annotation, f"##Simulated by pairgwas\n#%genome-version={build}\n")
 
@@ -82,7 +84,7 @@ class TcgaWriter:
         self._filled += len(sites)
 
     def finish(self) -> None:
-        n = len(self._races)
+        n = len(self._people)
         patients = [f"TCGA-Z{i // 10_000}-{i % 10_000:04d}" for i in range(n)]
         text, sheet = BirdseedText(self._filled), []
         for sample, calls in enumerate(self._calls):
@@ -109,5 +111,6 @@ class TcgaWriter:
             )
         self._scratch.unlink()
         write_tsv(self._folder / "gdc_sample_sheet.tsv", pd.DataFrame(sheet).sort_values("File ID"))
-        clinical = {"cases.submitter_id": patients, "demographic.race": self._races}
+        clinical = {"cases.submitter_id": patients, "demographic.race": self._people["race"]}
+        clinical["demographic.gender"] = self._people["sex"]
         write_tsv(self._folder / "clinical.tsv", pd.DataFrame(clinical))

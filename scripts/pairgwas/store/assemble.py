@@ -18,6 +18,7 @@ from pairgwas.store.matching import (
     group_by_samples,
     list_records,
 )
+from pairgwas.store.other_samples import in_columns, sets_in_columns
 from pairgwas.store.outputs import PHASE_SETS
 from pairgwas.store.pieces import Piece
 from pairgwas.store.planes import PLANES
@@ -54,17 +55,37 @@ def _agreed_sites(group: Group, chrom: int, agreed: Consensus) -> pd.DataFrame:
 
 
 def _write_chromosome(
-    folder: Path, groups: list[Group], chrom: int, agreed: Consensus, sites: pd.DataFrame
+    folder: Path,
+    groups: list[Group],
+    chrom: int,
+    agreed: Consensus,
+    sites: pd.DataFrame,
+    samples: list[str],
 ) -> None:
-    pieces = [piece for group in groups for piece in group]
+    pieces, own = [piece for group in groups for piece in group], _samples_of(groups)
     save_sites(folder, chrom, sites)
     for plane in PLANES:
         if any(piece.file(plane).exists() for piece in pieces):
+            windows = joined_plane(plane, groups, chrom, agreed)
             with open(chromosome_file(folder, chrom, f"{plane.name}.bin"), "wb") as file:
-                file.writelines(joined_plane(plane, groups, chrom, agreed))
+                file.writelines(
+                    windows if own == samples else in_columns(plane, windows, own, samples)
+                )
     if any(piece.phase_sets_file.exists() for piece in pieces):
-        sets = chain([parquet.empty(PHASE_SETS)], joined_phase_sets(groups, chrom, agreed))
+        named = sets_in_columns(joined_phase_sets(groups, chrom, agreed), own, samples)
+        sets = chain([parquet.empty(PHASE_SETS)], named)
         parquet.save(PHASE_SETS, chromosome_file(folder, chrom, "phase_sets.parquet"), sets)
+
+
+def _samples_of(groups: list[Group]) -> list[str]:
+    return [sample for group in groups for sample in group[0].samples]
+
+
+def _with_x(pieces: list[Piece]) -> list[Group]:
+    """Of pieces with samples of their own, those that hold the X of the most samples."""
+    on_x = [piece for piece in pieces if X in piece.chromosomes]
+    most = max((set(piece.samples) for piece in on_x), key=len, default=set())
+    return [[piece for piece in on_x if set(piece.samples) == most]] if on_x else []
 
 
 def _passed_over(group: Group, chrom: int) -> pd.DataFrame:
@@ -82,20 +103,24 @@ def assemble(pieces: Sequence[Piece], destination: str | Path) -> None:
     groups, others = group_by_samples(pieces)
     verdicts = np.sum([piece.verdicts for piece in pieces], axis=0)
 
+    samples = _samples_of(groups)
+    stored_pieces: set[int] = set()
+
     def store_each_chromosome(folder: Path) -> Iterator[pd.DataFrame]:
         for chrom in (*AUTOSOMES, X) if groups else ():
-            if not any(chrom in piece.chromosomes for group in groups for piece in group):
+            is_in_groups = any(chrom in piece.chromosomes for group in groups for piece in group)
+            if not (own := groups if is_in_groups else _with_x(others) if chrom == X else []):
                 continue
-            agreed = agree_on_sites(groups, chrom)
-            sites = _agreed_sites(groups[0], chrom, agreed)
+            stored_pieces.update(id(piece) for group in own for piece in group)
+            agreed = agree_on_sites(own, chrom)
+            sites = _agreed_sites(own[0], chrom, agreed)
             if (stored := sites["flaw"] == Flaw.NONE).any():
-                _write_chromosome(folder, groups, chrom, agreed, sites[stored])
-                count_lost_calls(groups, chrom, agreed, verdicts)
+                _write_chromosome(folder, own, chrom, agreed, sites[stored], samples)
+                count_lost_calls(own, chrom, agreed, verdicts)
             yield excluded_rows(sites[~stored])
-        if others:
-            yield _passed_over(others, X)
+        if unstored := [piece for piece in others if id(piece) not in stored_pieces]:
+            yield _passed_over(unstored, X)
         yield _passed_over([*(groups[0] if groups else []), *others], ELSEWHERE)
 
-    samples = [sample for group in groups for sample in group[0].samples]
     source = name_some(piece.source for piece in pieces)
     write_store(destination, source, samples, verdicts, store_each_chromosome)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, X, chromosome_number
+from pairgwas.base.genome import AUTOSOMES, ELSEWHERE, chromosome_name, chromosome_number
 
 Texts: TypeAlias = Sequence[str] | pa.Array
 
@@ -65,7 +65,7 @@ def position_of(sites: pd.Index | pd.Series) -> np.ndarray:
 def place_of(site: int) -> str:
     """A site as a message names it."""
     chrom, pos = divmod(int(site), 1 << _POSITION_BITS)
-    return f"{'X' if chrom == X else chrom}:{pos}"
+    return f"{chromosome_name(chrom)}:{pos}"
 
 
 def _text(values: Texts) -> pa.Array:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.genome import chromosome_name
+
 # Codes 0 to 3 are the store's calls; PHASED + 2 * first allele + second allele are phased ones.
 PHASED = 4
 CALL_TEXTS = np.frombuffer(b"\t0/0\t0/1\t1/1\t./.\t0|0\t0|1\t1|0\t1|1", np.uint32)
@@ -16,7 +18,7 @@ def vcf_header(
     lines = [
         "##fileformat=VCFv4.2",
         f"##source={source}",
-        *(f"##contig=<ID={chrom},length={length}>" for chrom, length in lengths.items()),
+        *(f"##contig=<ID={chromosome_name(c)},length={length}>" for c, length in lengths.items()),
         '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
         *meta,
         "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *samples]),

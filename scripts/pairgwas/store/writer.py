@@ -8,7 +8,7 @@ import pandas as pd
 
 from pairgwas.base.errors import InputError
 from pairgwas.base.files import atomically, write_json
-from pairgwas.base.genome import AUTOSOMES, X
+from pairgwas.base.genome import AUTOSOMES, X, chromosome_name
 from pairgwas.store.masking import Verdict
 from pairgwas.store.outputs import STORED_SITES, UNSTORED
 from pairgwas.store.reader import FORMAT_VERSION, chromosome_file
@@ -19,7 +19,7 @@ from pairgwas.tables import parquet
 def with_names(sites: pd.DataFrame, chrom: int) -> pd.DataFrame:
     unnamed = sites[sites["snp"].isna()]
     alleles = (unnamed[allele].fillna(".").tolist() for allele in ("allele_a", "allele_b"))
-    names = place_names([str(chrom).replace(str(X), "X")] * len(unnamed), unnamed["pos"], *alleles)
+    names = place_names([chromosome_name(chrom)] * len(unnamed), unnamed["pos"], *alleles)
     return sites.fillna({"snp": names.to_pandas().set_axis(unnamed.index)})
 
 

@@ -1,6 +1,6 @@
 """Tables as users get them: tab-separated text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
+from pyarrow import csv
 
 from pairgwas.base.files import atomically
+from pairgwas.base.genome import X
 from pairgwas.base.threads import in_threads, spans
 
 BATCH_ROWS = 1 << 15
@@ -36,25 +38,27 @@ def _inert_text(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(text, '["\t\r\n]'), quoted, text)
 
 
-def _column_text(column: pd.Series) -> pa.Array:
+def _column_text(column: pd.Series, missing: str) -> pa.Array:
     if column.dtype.kind == "f":
         rounded = as_printed(column.to_numpy(np.float64, na_value=np.nan))
         text = pa.array(rounded, from_pandas=True).cast(pa.string())
     else:
         text = pa.chunked_array([pa.array(column, from_pandas=True)]).combine_chunks()
         text = text.cast(pa.string())
+        if column.name == "chrom" and column.dtype.kind in "iu":
+            text = pc.if_else(pc.equal(text, str(X)), "X", text)
         if column.dtype.kind not in "iub":
             text = _inert_text(text)
-    return text.fill_null("NA")
+    return text.fill_null(missing)
 
 
-def tsv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
+def tsv_bytes(frame: pd.DataFrame, header: bool = True, missing: str = "NA") -> bytes:
     """A table as text: six significant digits, `true` and `false`, and `NA` for missing."""
     lines = []
     if header:
         lines.append("\t".join(_inert_text(pa.array(list(frame.columns))).to_pylist()))
     if len(frame):
-        columns = [_column_text(column) for _, column in frame.items()]
+        columns = [_column_text(column, missing) for _, column in frame.items()]
         lines += pc.binary_join_element_wise(*columns, "\t").to_pylist()
     return "".join(line + "\n" for line in lines).encode()
 
@@ -81,3 +85,18 @@ def write_tsv(path: str | Path, frame: pd.DataFrame) -> None:
     """Write a table that is no part of a study; gzipped if `path` ends in .gz."""
     with atomically(path) as scratch, open(scratch, "wb") as file:
         file.writelines(encoded([frame], str(path).endswith(".gz"), header=True))
+
+
+def read_tsv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
+    """Some columns of a table that pairgwas wrote, each "str", "int64" or "float64"."""
+    options = csv.ConvertOptions(
+        include_columns=list(types),
+        column_types={name: kind.replace("str", "string") for name, kind in types.items()},
+        null_values=["NA"],
+        strings_can_be_null=True,
+    )
+    rows = csv.read_csv(path, None, csv.ParseOptions(delimiter="\t"), options).to_pandas()
+    texts = (name for name, kind in types.items() if kind == "str")
+    return rows.assign(
+        **{name: rows[name].str.replace(r"^'([=+@-])", r"\1", regex=True) for name in texts}
+    )

@@ -1,0 +1,12 @@
+"""Write the summary statistics in GWAS-SSF."""
+
+from job import Job, run
+from pairgwas.findings.export import export_summary
+
+
+def main(job: Job) -> None:
+    export_summary(job.study, job.params.build, job.params.maf)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,11 @@
+"""Lines that are meant for the user, which `pairgwas run` tells from Snakemake's by a mark."""
+
+import os
+
+MARK_VARIABLE = "PAIRGWAS_MARKS_LINES"
+FOR_USER, FOLDER = "\x1epairgwas says ", "\x1epairgwas folder "
+
+
+def for_user(text: str) -> str:
+    mark = FOR_USER if MARK_VARIABLE in os.environ else ""
+    return "".join(f"{mark}{line}\n" for line in text.split("\n"))

@@ -1,0 +1,56 @@
+"""Tell each person's sex from the normal's X, and who can be tested there."""
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.genome import X, is_pseudoautosomal
+from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
+from pairgwas.cohort.panel import evenly
+from pairgwas.people.sexes import FEMALE, MALE
+from pairgwas.store.blocks import block_calls, snp_blocks
+from pairgwas.store.packing import MISSING
+from pairgwas.store.planes import CALLS
+from pairgwas.store.reader import Store
+
+_MOST_SNPS, _LEAST_MAF = 20_000, 0.05
+# A person's heterozygotes over those expected of a woman. A man's are errors.
+_MOST_FOR_MEN, _LEAST_FOR_WOMEN = 0.2, 0.3
+_LEAST_EXPECTED = 5
+_LEAST_CALLED = 0.25  # a man's haploid calls are stored as missing
+
+
+def people_on(chrom: int, people: pd.DataFrame) -> pd.DataFrame:
+    """Those who have two copies of the chromosome."""
+    return people[people["sex"] == FEMALE] if chrom == X else people
+
+
+def _heterozygosity(store: Store, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Per person, the heterozygotes seen and expected; and those expected with no call missing."""
+    sites = store.sites(X, ["pos"])
+    sites = sites.assign(chrom=X, row=np.arange(len(sites)))
+    sites = sites[~is_pseudoautosomal(sites["pos"].to_numpy(), None)]
+    seen, expected = np.zeros((2, len(normals)))
+    mask, complete = sample_mask(normals, len(store.samples)), 0.0
+    for block in snp_blocks(store, sites.iloc[evenly(len(sites), _MOST_SNPS)], bytes_per_call=8):
+        maf = minor_frequency(genotype_counts(store.read(CALLS, X, block["row"].to_numpy()), mask))
+        is_common = maf >= _LEAST_MAF
+        chances, calls = (2 * maf * (1 - maf))[is_common], block_calls(store, block, normals)
+        seen += (calls[is_common] == 1).sum(axis=0)
+        expected += np.einsum("s,sp->p", chances, calls[is_common] != MISSING)
+        complete += chances.sum()
+    return seen, expected, complete if len(sites) else np.nan
+
+
+def infer_sex(store: Store, normals: np.ndarray) -> pd.DataFrame:
+    """sex and x_heterozygosity, for the normals in these columns; missing where unclear."""
+    seen, expected, complete = _heterozygosity(store, normals)
+    ratio = seen / np.where(expected >= _LEAST_EXPECTED, expected, np.nan)
+    is_haploid = (expected <= _LEAST_CALLED * complete) & (complete >= _LEAST_EXPECTED)
+    if complete == 0:  # nobody has a common SNP, or nobody has a diploid call
+        rows = evenly(store.n_sites[X], _MOST_SNPS)
+        rows = rows[~is_pseudoautosomal(store.sites(X, ["pos"])["pos"].to_numpy()[rows], None)]
+        is_haploid = (store.calls(X, rows, normals) != MISSING).mean(axis=0) < _LEAST_CALLED
+    is_male = is_haploid | (ratio < _MOST_FOR_MEN)
+    sex = pd.Series(np.where(is_male, MALE, FEMALE), dtype="str")
+    is_clear = is_male | (ratio > _LEAST_FOR_WOMEN)
+    return pd.DataFrame({"sex": sex.where(is_clear), "x_heterozygosity": ratio})

@@ -1,0 +1,43 @@
+"""The verdict as the terminal shows it."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+_WIDEST = 100
+
+
+def printable(text: str) -> str:
+    """Users' names must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def wrapped(text: str, first: str = "", indent: int | None = None) -> str:
+    width = min(shutil.get_terminal_size((_WIDEST, 24)).columns, _WIDEST)
+    rest = " " * (len(first) if indent is None else indent)
+    wrapper = textwrap.TextWrapper(
+        width, first, rest, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.fill(printable(text))
+
+
+def verdict_lines(record: Mapping[str, Any], folder: Path) -> Iterator[str]:
+    """`record` is a run.json."""
+    summary = record["summary"]
+    for check in record["checks"]:
+        yield wrapped(check["text"], f"  {check['name']:<12} {check['status']:<9} ")
+    for caution in summary["cautions"]:
+        yield wrapped(caution, "Caution: ", 2)
+    yield ""
+    yield wrapped(f"{summary['headline']}.")
+    for number, finding in enumerate(summary["findings"], 1):
+        yield wrapped(finding["claim"], f"  {number}. ")
+        yield wrapped(finding["evidence"], "     ")
+    if summary["n_more"]:
+        yield f"  and {summary['n_more']:,} more"
+    yield wrapped(summary["power"])
+    yield ""
+    yield printable(f"Report: {folder / 'report.html'}")

@@ -1,0 +1,107 @@
+"""The SNPs' results in GWAS-SSF, the GWAS Catalog's format, compressed and indexed for tabix."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pysam
+import yaml
+
+from pairgwas import __version__
+from pairgwas.base.files import atomically, checksum, write_text
+from pairgwas.cohort.outputs import COHORT, COUNT_COLUMNS, SNPS
+from pairgwas.findings.evidence import tested_snps
+from pairgwas.findings.outputs import SUMMARY_INDEX, SUMMARY_METADATA, SUMMARY_STATISTICS
+from pairgwas.haplotypes.outputs import RETENTION
+from pairgwas.study.study import Study
+from pairgwas.tables.parquet import beside
+from pairgwas.tables.tsv import tsv_bytes
+
+_ASSEMBLIES = {"hg19": "GRCh37", "hg38": "GRCh38"}
+_NOTES = (
+    "This is no case-control study, and odds_ratio is no risk of disease. It is the odds that, in a"
+    " patient who is heterozygous and whose tumor has an allelic imbalance at the SNP, the tumor"
+    " has more of the effect allele than of the other; 1 means no preference. standard_error is"
+    " that of its natural log, scaled so that their ratio is the score test's z. ci_lower and"
+    " ci_upper are the 95% score interval. effect_allele_frequency is that among the normal"
+    " samples, n the pairs with both calls, and n_informative those with a clear imbalance. X (23)"
+    " is of women only. SNPs that could not be tested are left out."
+)
+_UNCONFIRMED = (
+    " The odds rest on each SNP's own calls (phase: none), so a faulty probe can fake them."
+)
+
+
+def summary_rows(snps: pd.DataFrame) -> pd.DataFrame:
+    """From SNPs as in effects.py, that also have maf, n and ref_allele."""
+    snps = snps[snps["odds"].notna() & snps["p"].notna()]
+    effect, other, log_odds = snps["effect_allele"], snps["other_allele"], np.log(snps["odds"])
+    root_of_information = np.sqrt(snps["information"])
+    error = (log_odds * root_of_information / snps["score"]).abs()
+    is_ref = snps["ref_allele"] == effect
+    place = snps["chrom"].astype("str") + "_" + snps["pos"].astype("str")
+    return pd.DataFrame(
+        {
+            "chromosome": snps["chrom"],
+            "base_pair_location": snps["pos"],
+            "effect_allele": effect,
+            "other_allele": other,
+            "odds_ratio": snps["odds"],
+            "standard_error": error.where(log_odds.abs() > 1e-6, 2 / root_of_information),
+            "effect_allele_frequency": snps["maf"],
+            "p_value": snps["p"].clip(lower=1e-300),
+            "variant_id": place
+            + "_"
+            + other.mask(is_ref, effect)
+            + "_"
+            + effect.mask(is_ref, other),
+            "rsid": snps["snp"].where(snps["snp"].str.fullmatch(r"rs[0-9]+")),
+            "ref_allele": is_ref.map({True: "EA", False: "OA"}).where(snps["ref_allele"].notna()),
+            "ci_lower": snps["odds_low"],
+            "ci_upper": snps["odds_high"].replace(np.inf, np.nan),
+            "n": snps["n"],
+            "n_informative": snps["n_informative"],
+            "snp": snps["snp"],
+        }
+    )
+
+
+def write_summary(folder: Path, parts: Iterable[pd.DataFrame], facts: Mapping[str, Any]) -> None:
+    """`facts` has build, n_pairs, maf and notes; `parts` come in the genome's order."""
+    outputs = (SUMMARY_STATISTICS, SUMMARY_INDEX, SUMMARY_METADATA)
+    path, index, metadata = (folder / output.paths[0] for output in outputs)
+    with atomically(path) as scratch, atomically(index) as scratch_index:
+        with pysam.BGZFile(str(scratch), "wb1") as file:
+            for number, snps in enumerate(parts):
+                file.write(tsv_bytes(summary_rows(snps), header=number == 0, missing="#NA"))
+        places = {"seq_col": 0, "start_col": 1, "end_col": 1, "line_skip": 1}
+        pysam.tabix_index(str(scratch), index=str(scratch_index), **places)
+    content = {
+        "author_notes": _NOTES + facts["notes"],
+        "date_metadata_last_modified": date.today(),
+        "trait_description": ["allele-specific imbalance in tumors"],
+        "genome_assembly": _ASSEMBLIES[facts["build"]],
+        "coordinate_system": "1-based",
+        "samples": [{"sample_size": facts["n_pairs"], "case_control_study": False}],
+        "data_file_name": path.name,
+        "file_type": "GWAS-SSF v1.0",
+        "data_file_md5sum": checksum(path, "md5"),
+        "analysis_software": f"pairgwas {__version__}",
+        "minor_allele_freq_lower_limit": facts["maf"],
+        "is_harmonised": False,
+        "is_sorted": True,
+    }
+    write_text(metadata, yaml.safe_dump(content, sort_keys=False))
+
+
+def export_summary(study: Study, build: str, maf: float) -> None:
+    def with_counts(chrom: int, snps: pd.DataFrame) -> pd.DataFrame:
+        more = study.load(SNPS, ["maf", "ref_allele", *COUNT_COLUMNS], chrom)
+        return beside(snps, more).assign(n=more[COUNT_COLUMNS].sum(axis=1))
+
+    facts = {"build": build, "maf": maf, "n_pairs": int(study.load(COHORT)["tumor"].count())}
+    facts["notes"] = "" if RETENTION in study else _UNCONFIRMED
+    write_summary(study.folder, (with_counts(*own) for own in tested_snps(study)), facts)

@@ -1,0 +1,1 @@
+"""Pool finished studies, from the files that they may share."""

@@ -1,0 +1,1 @@
+"""The signals and genes within groups of patients: subtypes, plates, ancestries."""

@@ -1,0 +1,176 @@
+"""Test each signal within and between the levels of each stratum, and rank each level's genes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pairgwas.base.errors import InputError
+from pairgwas.base.threads import spans
+from pairgwas.cohort.outputs import COHORT, PATIENTS, SNPS, UNASSIGNED
+from pairgwas.findings.effects import detectable_odds, gene_levels, toward_favored
+from pairgwas.findings.gene_ranks import rank_by_p
+from pairgwas.findings.groups import compare_groups
+from pairgwas.findings.outputs import SIGNALS
+from pairgwas.haplotypes.leans import as_matrix
+from pairgwas.haplotypes.outputs import LEANS, RETENTION, RETENTION_RECORD
+from pairgwas.haplotypes.statistics import guarded
+from pairgwas.people.outputs import FROM_BARCODES
+from pairgwas.people.roster import LEAST_PEOPLE
+from pairgwas.sets.outputs import layout_tables
+from pairgwas.sets.ranking import SIGNIFICANT_Q
+from pairgwas.strata import outputs as out
+from pairgwas.strata.covariates import read_covariates
+from pairgwas.strata.levels import SMALL_LEVELS, levels_of
+from pairgwas.strata.sums import as_scores, level_sums
+from pairgwas.study.study import Study
+from pairgwas.study.writing import Parts
+from pairgwas.tables.parquet import empty, rows_of
+from pairgwas.tables.typed import plain
+
+_MOST_SUMS = 8_000_000  # SNPs times levels, in memory at once
+
+
+def _strata(
+    study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[str, pd.Series]]:
+    """Those that are asked for, and then those that the barcodes and the ancestries give."""
+    pairs = study.load(COHORT).dropna(subset="tumor").set_index("patient", drop=False)
+    given = read_covariates(names, files, pairs)
+    yield from ((name, levels_of(name, cells)) for name, cells in given.items())
+    known = study.load(PATIENTS, ["patient", "ancestry"]).replace({"ancestry": {UNASSIGNED: None}})
+    if FROM_BARCODES in study:
+        known = study.load(FROM_BARCODES).merge(known)
+    for name, cells in known.set_index("patient").loc[pairs.index].items():
+        levels = levels_of(name, cells)
+        if plain(name) not in map(plain, given) and len(levels.cat.categories) > 1:
+            yield name, levels
+
+
+@dataclass
+class _Genome:
+    """What all strata share; it is read only if there is one."""
+
+    study: Study
+
+    @cached_property
+    def record(self) -> dict:
+        return self.study.record(RETENTION_RECORD)
+
+    @cached_property
+    def snps(self) -> pd.DataFrame:
+        columns = ["snp", "chrom", "pos", "effect_allele", "other_allele", "retention_p"]
+        return self.study.snps([SNPS, RETENTION], columns)
+
+    @cached_property
+    def genes(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The loci and their members, numbered through the genome."""
+        tables = layout_tables("genes")
+        loci, members = self.study.load(tables.sets), self.study.load(tables.members)
+        numbers = loci[["chrom", "set"]].reset_index(names="number")
+        members = members.merge(numbers)[["number", "site"]].rename(columns={"number": "set"})
+        return loci.drop(columns="set"), members
+
+    def sums(self, levels: np.ndarray, n: int, sites: pd.Index | None = None) -> np.ndarray:
+        """At all SNPs, or at `sites` in their order."""
+        if sites is not None:
+            return level_sums(as_matrix(self.study.load(LEANS, sites=sites).loc[sites]), levels, n)
+        sums = np.zeros((len(self.snps), n, 4), np.float32)
+        for rows in filter(len, self.study.batches(LEANS)):
+            sums[rows_of(self.snps.index, rows.index)] = level_sums(as_matrix(rows), levels, n)
+        return sums
+
+    def level_genes(self, sums: np.ndarray) -> tuple[pd.DataFrame, float]:
+        """One level's ranked genes, and its tau: a plate, say, has biases of its own."""
+        scores, n_informative = as_scores(sums)
+        is_tested = (n_informative > 0) & self.snps["retention_p"].notna().to_numpy()
+        scores, tau = guarded(scores[is_tested], self.snps[is_tested])
+        tests = pd.DataFrame(
+            {"p": scores.p, **scores.columns(), **scores.odds()}, self.snps.index[is_tested]
+        )
+        if self.record["is_sparse"]:
+            tests[["odds_low", "odds_high"]] = np.nan
+        snps = self.snps.drop(columns="retention_p").join(tests).assign(n_informative=n_informative)
+        genes = rank_by_p(*self.genes, snps).set_index("set")
+        effects = toward_favored(snps.loc[genes["lead_site"]].set_axis(genes.index))
+        levels = gene_levels(genes, genes["retention_p"].count())
+        detectable = detectable_odds(levels, self.genes[1], snps)
+        return genes.join(effects).assign(detectable_odds=detectable), tau
+
+
+def _ranked_levels(genome: _Genome, levels: pd.Series) -> Iterator[tuple[str, pd.DataFrame, float]]:
+    sizes = levels.value_counts(sort=False).drop(SMALL_LEVELS, errors="ignore")
+    large = sizes.index[sizes >= out.LEAST_FOR_GENES].tolist()
+    for some in (large[span] for span in spans(len(large), max(_MOST_SUMS // len(genome.snps), 1))):
+        sums = genome.sums(levels.cat.set_categories(some).cat.codes.to_numpy(), len(some))
+        yield from ((name, *genome.level_genes(sums[:, i])) for i, name in enumerate(some))
+
+
+def _level_signals(genome: _Genome, levels: pd.Series, taus: np.ndarray) -> Iterator[pd.DataFrame]:
+    signals, names = genome.study.load(SIGNALS), levels.cat.categories
+    if signals.empty:
+        return
+    sites, codes = pd.Index(signals["site"]), levels.cat.codes.to_numpy()
+    # The patients of no level come last: they are in the cohort, whichever level is left out.
+    sums = genome.sums(np.where(codes < 0, len(names), codes), len(names) + 1, sites)
+    is_turned = signals["favored_allele"].array != genome.snps["effect_allele"][sites].array
+    sums[np.asarray(is_turned), :, 0] *= -1
+    described = {"level": names, "n_patients": levels.value_counts(sort=False).to_numpy()}
+    for signal, own in zip(signals.itertuples(), sums, strict=True):
+        scores, n_informative = as_scores(own[:-1])
+        without = as_scores(own.sum(axis=0) - own[:-1])[0].shrunk(genome.record["tau"])
+        has_intervals = np.array(not genome.record["is_sparse"])
+        rows = compare_groups(scores.shrunk(taus), n_informative, has_intervals, without)
+        lead = {name: getattr(signal, name) for name in ("signal", "lead_snp", "favored_allele")}
+        yield rows.assign(**lead, **described)
+
+
+def _stratum(genome: _Genome, name: str, levels: pd.Series) -> Parts:
+    names, codes = levels.cat.categories, levels.cat.codes.to_numpy()
+    summary = levels.value_counts(sort=False).rename_axis("level").to_frame("n_patients")
+    summary = summary.assign(tau=np.nan, n_significant=pd.NA, genes=None, detectable_odds=np.nan)
+    ranked = {}
+    for level, genes, tau in _ranked_levels(genome, levels):
+        ranked[level], significant = genes, genes["gene"][genes["q_value"] < SIGNIFICANT_Q]
+        found = len(significant), ",".join(significant) or None, genes["detectable_odds"].median()
+        summary.loc[level, summary.columns[1:]] = tau, *found
+    taus = summary["tau"].fillna(genome.record["tau"]).to_numpy()
+    if ranked:
+        leads = pd.Index(np.unique([genes["lead_site"] for genes in ranked.values()]))
+        differences = np.concatenate(
+            [
+                as_scores(genome.sums(codes, len(names), leads[span]))[0]
+                .shrunk(taus)
+                .heterogeneity()[0]
+                for span in spans(len(leads), 1 << 16)
+            ]
+        )
+    for level, genes in ranked.items():
+        genes = genes.assign(heterogeneity_p=differences[rows_of(leads, genes["lead_site"])])
+        genes = genes.assign(stratum=name, level=level)[list(out.LEVEL_GENES.columns)]
+        yield out.LEVEL_GENES, genes.reset_index(drop=True)
+        yield out.LEVEL_HITS, genes[genes["q_value"] < SIGNIFICANT_Q].reset_index(drop=True)
+    for rows in _level_signals(genome, levels, taus):
+        yield out.LEVEL_SIGNALS, rows.assign(stratum=name)
+    summary = summary.reset_index().astype({"level": "str", "n_significant": "Int64"})
+    yield out.LEVELS, summary.assign(stratum=name)
+    listed = levels.dropna().astype("str").rename("level").reset_index()
+    yield out.PATIENT_LEVELS, listed.assign(stratum=name)
+
+
+def stratify(study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]]) -> Parts:
+    """`files` has the pairs table, and any covariates."""
+    for table in (out.LEVELS, out.LEVEL_SIGNALS, out.LEVEL_GENES, out.LEVEL_HITS):
+        yield table, empty(table)
+    yield out.PATIENT_LEVELS, empty(out.PATIENT_LEVELS)
+    genome = _Genome(study)
+    for name, levels in _strata(study, names, files):
+        if len(levels.cat.categories):
+            yield from _stratum(genome, name, levels)
+        else:
+            raise InputError(
+                f"config: strata: no value of {name} has {LEAST_PEOPLE} of the kept patients, and"
+                " smaller levels would give their genotypes away. Join its values, or drop it."
+            )

@@ -1,0 +1,13 @@
+"""Test the signals, and rank the genes, within the levels of each stratum."""
+
+from job import Job, run
+from pairgwas.strata.stages import stratify
+from pairgwas.study.writing import Parts
+
+
+def main(job: Job) -> Parts:
+    return stratify(job.study, job.params.strata, dict(job.input.items()))
+
+
+if __name__ == "__main__":
+    run(main)

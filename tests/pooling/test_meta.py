@@ -1,0 +1,203 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pairgwas.cli import main
+from pairgwas.pooling.pool import pool
+from pairgwas.pooling.shared_files import read_studies
+from support.browser import assert_nothing_is_cut_off, column, opened
+from support.pages import assert_page_matches_tables, assert_shows
+from support.pools import part_of, shareable, thirds
+from support.stages import selected_cohort
+from support.studies import read, tables_of
+
+SHARED = ("run.json", "snps.tsv.gz", "genes.tsv", "signals.tsv", "credible_sets.tsv")
+
+
+def meta(*folders, out):
+    return main(["meta", *map(str, folders), "--out", str(out)])
+
+
+@pytest.fixture(scope="module")
+def cut(tmp_path_factory):
+    """A cohort, its thirds with nothing private left in their folders, and their pool."""
+    top = tmp_path_factory.mktemp("cut")
+    sizes = {"pairs": 600, "snps": 4000, "chromosomes": 4, "spacing": 12_000}
+    cohort, study = selected_cohort(top, **sizes, planted=2, odds=9)
+    for folder in thirds(study, [own["snp"] for own in cohort.planted]):
+        (top / folder.name[-1]).mkdir()
+        for name in SHARED:
+            shutil.copy(folder / name, top / folder.name[-1])
+    assert meta(top / "a", top / "b", top / "c", out=top / "pool") == 0
+    return cohort, study, top
+
+
+def changed(folder, destination, snps=None, **record):
+    shutil.copytree(folder, destination)
+    if snps:
+        snps(read(folder / "snps.tsv.gz")).to_csv(
+            destination / "snps.tsv.gz", sep="\t", index=False, na_rep="NA"
+        )
+    before = json.loads((folder / "run.json").read_text())
+    (destination / "run.json").write_text(json.dumps(before | record))
+    return destination
+
+
+def test_the_pool_adds_the_studies_scores_for_one_allele(cut):
+    cohort, _, top = cut
+    pooled = read(top / "pool/snps.tsv.gz").set_index("snp")
+    parts = pd.concat(read(top / name / "snps.tsv.gz") for name in "abc").dropna(
+        subset="retention_p"
+    )
+    is_same = parts.effect_allele.to_numpy() == pooled.effect_allele[parts.snp].to_numpy()
+    assert 0.005 < (~is_same).mean() < 0.05
+    sums = parts.assign(score=np.where(is_same, 1, -1) * parts.retention_score).groupby("snp")
+    expected = sums.score.sum() ** 2 / sums.retention_information.sum()
+    assert json.loads((top / "pool/run.json").read_text())["retention_tau"] == 0
+    assert pooled.retention_chi_square.to_dict() == pytest.approx(
+        expected.to_dict(), rel=1e-4, abs=1e-9
+    )
+    assert pooled.n_studies.to_dict() == sums.size().to_dict()
+    assert set(pooled.n_studies) == {1, 2, 3}
+    assert (pooled.maf <= 0.5).all()
+
+    signals, genes = read(top / "pool/signals.tsv"), read(top / "pool/genes.tsv").set_index("gene")
+    assert genes.signal.notna().equals(genes.q_value < 0.05)
+    for planted in cohort.planted:
+        signal = signals.iloc[int(genes.signal[planted["gene"]]) - 1]
+        assert (signal.chrom, signal.signal <= 2) == (planted["chrom"], True)
+        row = pooled.loc[planted["snp"]]
+        assert (row.retention_odds > 1) == (row.effect_allele == planted["favored_allele"])
+
+
+def test_each_studys_signals_are_looked_up_in_the_others(cut):
+    top, table = cut[2], read(cut[2] / "pool/replication.tsv")
+    assert len(table) == 3 * sum(len(read(top / name / "signals.tsv")) for name in "abc") > 0
+    for row in table.query("looked_up_in != 'all the others'").dropna(subset="odds").itertuples():
+        first, other = (
+            read(top / name / "snps.tsv.gz").set_index("snp").loc[row.snp]
+            for name in (row.study, row.looked_up_in)
+        )
+        assert (first.retention_odds > 1) == (first.effect_allele == row.favored_allele)
+        odds = other.retention_odds ** (1 if other.effect_allele == row.favored_allele else -1)
+        assert (row.odds, row.p_value) == pytest.approx((odds, other.retention_p), rel=1e-3)
+    assert (table.query("signal == 1").odds.dropna() > 2).all()
+
+
+def test_the_pools_report_has_forest_plots(cut):
+    folder = cut[2] / "pool"
+    by_study = read(folder / "signal_studies.tsv").query("signal == 1")
+    with opened(folder / "report.html") as page:
+        assert_page_matches_tables(page, folder)
+        assert column(page, "study", "#table-studies") == list("abc")
+        assert page.inner_text("#check-overlap .status") == "good"
+        drawn = "box => box.data.filter(t => t.name).map(t => t.x[0])"
+        odds = page.locator("[data-groups='1'] .forest").evaluate(drawn)
+        assert odds == [*by_study.odds, read(folder / "signals.tsv").odds[0]]
+        for name in ("odds", "n_informative", "p_without"):
+            assert_shows(column(page, name, "[data-groups='1']"), by_study, name)
+    assert_nothing_is_cut_off(folder / "report.html")
+
+
+def other_allele_counted(snps):
+    """As if REF and ALT were exchanged, and the minor allele were the other one too."""
+    turned = {"effect_allele": snps.other_allele, "other_allele": snps.effect_allele}
+    return snps.assign(**turned, maf=1 - snps.maf, retention_score=-snps.retention_score)
+
+
+def test_which_allele_a_study_counts_changes_nothing(cut, tmp_path):
+    top = cut[2]
+    turned = changed(top / "a", tmp_path / "a", other_allele_counted)
+    assert meta(turned, top / "b", top / "c", out=tmp_path / "pool") == 0
+    for name in tables_of(top / "pool"):
+        pd.testing.assert_frame_equal(read(tmp_path / "pool" / name), read(top / "pool" / name))
+
+
+def test_a_study_on_the_other_strand_is_turned_or_left_out(cut, tmp_path):
+    def complement(snps):
+        alleles = snps[["effect_allele", "other_allele"]].replace(
+            dict(zip("ACGT", "TGCA", strict=True))
+        )
+        return snps.assign(**alleles)
+
+    top = cut[2]
+    plain, turned = (
+        pool(read_studies([top / "a", b]))
+        for b in (top / "b", changed(top / "b", tmp_path / "b", complement))
+    )
+    shared = plain.snps[plain.snps.n_studies == 2]
+    is_symmetric = (shared.effect_allele + shared.other_allele).isin(["AT", "TA", "CG", "GC"])
+    assert (turned.snps.n_studies[shared.index] == 2).equals(~is_symmetric)
+    assert turned.snps.score[shared.index][~is_symmetric].equals(shared.score[~is_symmetric])
+
+
+def test_what_cannot_be_pooled_is_refused(cut, tmp_path, capsys):
+    _, study, top = cut
+    settings = json.loads((top / "b/run.json").read_text())["settings"]
+    renamed = {"settings": settings | {"name": "new"}, "inputs": {}}
+    cases = {
+        "share a build": changed(top / "b", tmp_path / "1", settings=settings | {"build": "hg38"}),
+        "one study twice": top / "a",
+        "correlate by 1.00": changed(top / "a", tmp_path / "2", other_allele_counted, **renamed),
+        "or share patients": part_of(study, "half_of_a", slice(0, None, 6)),
+        "no haplotype test": changed(top / "b", tmp_path / "3", retention_tau=None),
+        "not the table as pairgwas wrote": changed(
+            top / "b", tmp_path / "4", lambda s: s.iloc[:, :5]
+        ),
+        "a pool already": top / "pool",
+        "no run.json": tmp_path,
+    }
+    for message, folder in cases.items():
+        assert meta(top / "a", folder, out=tmp_path / "pool") == 1
+        assert message in capsys.readouterr().err
+    assert not (tmp_path / "pool").exists()
+    assert meta(top / "a", top / "b", out=top / "c") == 1
+    assert sorted(path.name for path in (top / "c").iterdir()) == sorted(SHARED)
+
+
+def share_kept(tmp_path, null, seeds, **options):
+    chi_squares = []
+    for seed in seeds:
+        sizes = {"pairs": 900, "snps": 8400, "chromosomes": 12, "planted": 12, "odds": 3}
+        cohort, study = selected_cohort(tmp_path, null, **sizes | options, seed=seed)
+        planted = [own["snp"] for own in cohort.planted]
+        pooled = pool(read_studies(thirds(study, planted))).snps.set_index("snp").chi_square
+        whole = (
+            read(shareable(study, "whole") / "snps.tsv.gz").set_index("snp").retention_chi_square
+        )
+        chi_squares.append(
+            pd.DataFrame({"pooled": pooled, "whole": whole}).reindex(planted).dropna()
+        )
+    sums = pd.concat(chi_squares).sum()
+    print(null, len(pd.concat(chi_squares)), "planted SNPs; share kept:", sums.pooled / sums.whole)
+    return sums.pooled / sums.whole
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("null", ["probe offsets", "plain", "BAF, 800 pairs"])
+def test_three_thirds_keep_nine_tenths_of_the_whole_cohorts_signal(tmp_path, null):
+    assert share_kept(tmp_path, null, range(2), spacing=4000) >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("null", ["dead probes", "heavy-tailed bias"])
+def test_pooled_nulls_hold_their_level(tmp_path, null):
+    _, study = selected_cohort(tmp_path, null, pairs=900, snps=40_000)
+    found = pool(read_studies(thirds(study)))
+    for p in (found.snps.p, found.snps.heterogeneity_p.dropna()):
+        print(null, len(p), [(p < level).mean() for level in (0.05, 0.001)])
+        assert 0.03 < (p < 0.05).mean() < 0.06
+        assert (p < 0.001).mean() < 0.002
+    assert found.signals.empty
+
+
+def test_away_from_the_signals_the_pool_holds_its_level(cut):
+    snps = read(cut[2] / "pool/snps.tsv.gz")
+    snps = snps[~snps.chrom.isin([own["chrom"] for own in cut[0].planted])]
+    for p in (snps.retention_p, snps.heterogeneity_p.dropna()):
+        assert 0.025 < (p < 0.05).mean() < 0.075
+        assert stats.kstest(p, "uniform").statistic < 0.08

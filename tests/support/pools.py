@@ -1,0 +1,41 @@
+"""Cut a simulated cohort into studies, as far as the files that pooling reads."""
+
+import json
+import shutil
+
+import numpy as np
+
+from pairgwas.base.config import complete, section, without_paths
+from pairgwas.cohort.outputs import SNPS
+from pairgwas.model.priors import Priors
+from pairgwas.people.outputs import ROSTER
+from pairgwas.report.run_record import input_files, run_record
+from pairgwas.runs import pipeline
+from pairgwas.sets.listing import tabulate_snps
+from pairgwas.study.study import Study
+from support.stages import REQUIRED, analyzed, put
+
+
+def shareable(study, name):
+    study.write(tabulate_snps(analyzed(study), Priors(**section("priors"))))
+    roster = study.folder / ROSTER.work
+    settings = without_paths(complete(REQUIRED | {"name": name}))
+    record = run_record(study, settings, input_files(study, {"pairs": [str(roster)]}))
+    (study.folder / "run.json").write_text(json.dumps(record | {"checks": []}))
+    return study.folder
+
+
+def part_of(study, name, patients, share_of_sites=1, spared=()):
+    """A study of some patients, which has lost sites at random, though none of those `spared`."""
+    part = Study(study.folder.with_name(f"{study.folder.name}_{name}"))
+    shutil.copytree(study.folder, part.folder)
+    put(part, ROSTER, study.load(ROSTER).iloc[patients])
+    pipeline.select(part, keep="all")
+    snps = part.load(SNPS)
+    is_typed = np.random.default_rng(list(name.encode())).random(len(snps)) < share_of_sites
+    put(part, SNPS, snps[is_typed | snps.snp.isin(spared)])
+    return shareable(part, name)
+
+
+def thirds(study, spared=()):
+    return [part_of(study, name, slice(i, None, 3), 0.8, spared) for i, name in enumerate("abc")]
