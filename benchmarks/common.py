@@ -60,13 +60,22 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def call(*words: object, cwd: Path | None = None) -> str:
+def call(*words: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
     done = subprocess.run(
-        list(map(str, words)), cwd=cwd, capture_output=True, text=True, check=False
+        list(map(str, words)), cwd=cwd, env=env, capture_output=True, text=True, check=False
     )
     if done.returncode:
         sys.exit((done.stdout + done.stderr)[-3000:])
     return done.stdout
+
+
+def checkout(commit: str) -> Path:
+    """The project's files at a commit."""
+    if not (folder := OUT / commit).exists():
+        folder.mkdir(parents=True)
+        call("git", "archive", "--output", folder / "files.tar", commit, cwd=OUT.parents[1])
+        call("tar", "xf", "files.tar", cwd=folder)
+    return folder
 
 
 def pairgwas(*words: object) -> str:

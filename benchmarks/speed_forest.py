@@ -14,6 +14,7 @@ from common import FOREST_DEFAULTS, common_snps_of, panel_parser, seconds, show,
 from pairgwas.forest.association import associate, lay_out
 from pairgwas.forest.build import build_forest, find_clusters
 from pairgwas.forest.em import LEAST_GAIN_PER_PERSON, MOST_ITERATIONS
+from pairgwas.forest.information import PairGraph
 from pairgwas.forest.latent import fit_latent
 from pairgwas.forest.variables import Variables
 from pairgwas.simulate.mosaics import Reference, draw_mosaics
@@ -59,7 +60,10 @@ def time_em(snps: Variables, positions: np.ndarray) -> pd.DataFrame:
     """Both get one core, 10 restarts, and the same rule for stopping."""
     from stepmix.stepmix import StepMix
 
-    clusters = find_clusters(snps.take(np.arange(5000)), positions[:5000], FOREST_DEFAULTS)
+    first, defaults = np.arange(5000), FOREST_DEFAULTS
+    graph = PairGraph(defaults.delta, defaults.quantile, defaults.edge_p)
+    edges = graph.edges(snps.take(first), positions[first], first)
+    clusters = list(map(np.array, find_clusters(edges, positions[first], defaults)))
     clusters = clusters[:: len(clusters) // EM_CLUSTERS][:EM_CLUSTERS]
     sizes = np.array([len(own) for own in clusters])
     n_classes, keys = FOREST_DEFAULTS.n_classes(sizes), np.arange(len(sizes), dtype=np.uint64)

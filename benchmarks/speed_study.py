@@ -1,50 +1,62 @@
-"""The whole paired analysis from PLINK files with the defaults, at TCGA's size and at a tenth."""
+"""Whole studies from PLINK files on two cores, beside an earlier commit. Each has its defaults."""
 
 import argparse
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
 
-from common import OUT, pairgwas, seconds, show, usage
+from common import OUT, call, checkout, pairgwas, seconds, show, usage
 
-SIZES = {"tenth_of_snps": (90_546, 1070), "tenth_of_pairs": (905_461, 107), "tcga": (905_461, 1070)}
+SIZES = {
+    "small": (5000, 200),
+    "tenth_of_snps": (90_546, 1070),
+    "tenth_of_pairs": (905_461, 107),
+    "tcga": (905_461, 1070),
+}
 
 
-def run_study(folder: Path, n_snps: int, n_pairs: int) -> float:
-    if not folder.exists():
+def simulated(name: str) -> Path:
+    if not (folder := OUT / name).exists():
+        n_snps, n_pairs = SIZES[name]
         size = ["--snps", n_snps, "--pairs", n_pairs, "--chromosomes", 22, "--spacing", 3200]
         # One ancestry, so that every pair is kept.
         pairgwas("simulate", folder, "--format", "plink", *size, "--other-ancestry", 0)
-    shutil.rmtree(folder / "results", ignore_errors=True)
-    return seconds(
-        lambda: pairgwas("run", "-d", folder, "--configfile", folder / "config.yaml", "-c2")
-    )
+    return folder
+
+
+def run_study(folder: Path, source: Path) -> float:
+    for name in ("results", ".snakemake"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    program = [sys.executable, "-c", "import sys, pairgwas.cli; sys.exit(pairgwas.cli.main())"]
+    arguments = ["run", "-d", folder, "--configfile", folder / "config.yaml", "--cores", 2]
+    env = os.environ | {"PYTHONPATH": str(source / "scripts")}
+    return seconds(lambda: call(*program, *arguments, env=env))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=list(SIZES), action="append")
-    totals, stages = [], []
-    for name in parser.parse_args().size or SIZES:
-        elapsed, jobs = run_study(OUT / name, *SIZES[name]), usage(OUT / name / "results/simulated")
-        report_mb = (OUT / name / "results/simulated/report.html").stat().st_size / 1e6
-        totals.append((name, elapsed, len(jobs), jobs["peak_mb"].max(), report_mb))
-        by_rule = jobs.groupby("rule").agg(
-            {
-                "seconds": "sum",
-                "cpu_seconds": "sum",
-                "peak_mb": "max",
-                "mem_mb": "min",
-                "runtime": "min",
-            }
-        )
-        stages.append(by_rule.assign(size=name).sort_values("seconds", ascending=False))
+    parser.add_argument("--beside", metavar="COMMIT", help="such as 94738cf, the first release")
+    options, totals, stages = parser.parse_args(), [], []
+    versions = {options.beside: checkout(options.beside)} if options.beside else {}
+    versions["this"] = Path(__file__).resolve().parents[1]
+    for source in versions.values():
+        run_study(simulated("small"), source)  # compiles the kernels
+    for name in options.size or SIZES:
+        for version, source in versions.items():
+            elapsed, results = run_study(simulated(name), source), OUT / name / "results/simulated"
+            jobs, report_mb = usage(results), (results / "report.html").stat().st_size / 1e6
+            of_jobs = len(jobs), jobs["cpu_seconds"].sum(), jobs["peak_mb"].max()
+            totals.append((name, version, elapsed, *of_jobs, report_mb))
+            sums = {"seconds": "sum", "cpu_seconds": "sum", "peak_mb": "max", "mem_mb": "min"}
+            by_rule = jobs.groupby("rule").agg(sums).sort_values("cpu_seconds", ascending=False)
+            stages.append(by_rule.assign(size=name, version=version))
     show("speed_stages", pd.concat(stages).reset_index())
-    show(
-        "speed_study",
-        pd.DataFrame(totals, columns=["size", "seconds", "jobs", "peak_mb", "report_mb"]),
-    )
+    columns = ["size", "version", "seconds", "jobs", "cpu_seconds", "peak_mb", "report_mb"]
+    show("speed_study", pd.DataFrame(totals, columns=columns))
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.integrate import cumulative_trapezoid
 
+from pairgwas.base import single_math
 from pairgwas.base.code_hash import library_imports
-from pairgwas.base.fast_math import fast_exp, fast_log, rough_log
+from pairgwas.base.fast_math import fast_exp, fast_log
 from pairgwas.base.random_streams import random_uniform, stream_key
 from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
@@ -25,12 +27,18 @@ def test_fast_log_and_exp_are_as_close_as_stated():
     assert [fast_log(v) for v in np.exp(x)] == pytest.approx(x, abs=1e-12, rel=0)
 
 
+def test_single_precision_log_and_exp_are_as_close_as_stated():
+    x = np.random.default_rng(1).uniform(-70, 70, 5000).astype(np.float32)
+    powers = np.exp(x)
+    assert [single_math.exp(v) for v in x] == pytest.approx(np.exp(x, dtype=float), rel=1e-6, abs=0)
+    assert [single_math.log(v) for v in powers] == pytest.approx(x, rel=3e-7, abs=2e-7)
+
+
 def test_rough_log_knows_its_own_slope():
-    x = np.geomspace(1e-10, 1, 2001)
-    values, slopes = np.transpose([rough_log(v) for v in x])
+    x = np.geomspace(1e-6, 1, 20_001, dtype=np.float32)
+    values, slopes = np.transpose([single_math.rough_log(v) for v in x])
     assert values == pytest.approx(np.log(x), abs=0.01)
-    rises = [rough_log(v * (1 + 1e-6))[0] - rough_log(v * (1 - 1e-6))[0] for v in x]
-    assert slopes == pytest.approx(rises / (2e-6 * x), rel=1e-5)
+    assert values - values[0] == pytest.approx(cumulative_trapezoid(slopes, x, initial=0), abs=1e-4)
 
 
 def test_random_streams_are_uniform_and_unrelated():

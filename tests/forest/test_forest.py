@@ -11,7 +11,7 @@ from stepmix.stepmix import StepMix
 
 from pairgwas.forest.build import build_forest, find_clusters
 from pairgwas.forest.cast import cast_clusters
-from pairgwas.forest.information import Edges, mutual_information, strongest_pairs
+from pairgwas.forest.information import Edges, PairGraph
 from pairgwas.forest.latent import fit_latent
 from pairgwas.forest.variables import Variables
 from pairgwas.simulate.cohort import Cohort, CohortSettings
@@ -47,30 +47,54 @@ def test_mutual_information_matches_scikit_learn():
     values = np.where(random.random(values.shape) < 0.1, 255, values).astype(np.uint8)
     variables = Variables.from_values(values, n_classes + 1)
     assert np.array_equal(variables.values(), values)
-    first, second = np.triu_indices(12, 1)
-    for i, j, *found in zip(
-        first, second, *mutual_information(variables, first, second), strict=True
-    ):
-        x, y = values[[i, j]][:, (values[[i, j]] != 255).all(axis=0)]
-        g = stats.chi2_contingency(pd.crosstab(x, y), correction=False, lambda_=0)
-        assert found == pytest.approx([mutual_info_score(x, y), g.statistic, g.dof])
+    variables = Variables.join([variables, Variables.from_values(values[:4] % 3, 3)])
+    values, places = variables.values(), np.arange(16)
+    for edge_p in (0.999999, 1e-4):
+        found, expected = PairGraph(99, 0, edge_p).edges(variables, places, places), {}
+        for i, j in itertools.combinations(places, 2):
+            x, y = values[[i, j]][:, (values[[i, j]] != 255).all(axis=0)]
+            if stats.chi2_contingency(pd.crosstab(x, y), correction=False, lambda_=0)[1] <= edge_p:
+                expected[i, j] = mutual_info_score(x, y)
+        pairs = zip(found.first, found.second, strict=True)
+        assert dict(zip(pairs, found.information, strict=True)) == pytest.approx(expected)
+        assert len(expected) > 10
+
+
+def edges_afresh(variables, positions, quantile, edge_p=1e-6):
+    return PairGraph(60_000, quantile, edge_p).edges(
+        variables, positions, np.arange(len(positions))
+    )
 
 
 def test_edges_pass_the_quantile_and_the_floor(monkeypatch):
     monkeypatch.setattr("pairgwas.forest.information._PAIRS_PER_BLOCK", 500)
     positions, values = simulated()
     variables = Variables.from_values(values, 3)
-    first, second = np.nonzero(np.triu(positions[None] - positions[:, None] <= 60_000, 1))
-    information, g_squared, freedom = mutual_information(variables, first, second)
+    every = edges_afresh(variables, positions, 0, 1).information
+    assert len(every) == np.triu(positions[None] - positions[:, None] <= 60_000, 1).sum()
+    clear = edges_afresh(variables, positions, 0).information
     for quantile in (0.5, 0.97):
-        passes = information >= np.quantile(information, quantile, method="higher")
-        passes &= stats.chi2.sf(g_squared, freedom) <= 1e-6
-        edges = strongest_pairs(variables, positions, 60_000, quantile, 1e-6)
-        assert passes.sum() > 100
-        assert [edges.first.tolist(), edges.second.tolist()] == [
-            first[passes].tolist(),
-            second[passes].tolist(),
-        ]
+        expected = clear[clear >= np.quantile(every, quantile, method="higher")]
+        assert 100 < len(expected) < len(every) / 2
+        assert (
+            edges_afresh(variables, positions, quantile).information.tolist() == expected.tolist()
+        )
+
+
+@pytest.mark.parametrize("remembered", [1, 10**6])
+def test_remembered_pairs_give_the_edges_that_measuring_again_does(monkeypatch, remembered):
+    """At each step, the variables with the strongest pairs leave, and new ones come."""
+    monkeypatch.setattr("pairgwas.forest.information._PAIRS_PER_BLOCK", 500)
+    monkeypatch.setattr("pairgwas.forest.information._MOST_REMEMBERED", remembered)
+    positions, values = simulated()
+    graph, names = PairGraph(60_000, 0.97, 1e-6), np.arange(0, len(positions), 2)
+    for step in range(4):
+        variables = Variables.from_values(values[names], 3)
+        found = graph.edges(variables, positions[names], names)
+        afresh = edges_afresh(variables, positions[names], 0.97)
+        assert len(found.first) > 5
+        np.testing.assert_equal(vars(found), vars(afresh))
+        names = np.union1d(np.delete(names, found.first), np.arange(1 + 2 * step, len(values), 16))
 
 
 def test_cast_finds_interleaved_cliques_within_delta():
@@ -114,7 +138,9 @@ def test_a_cluster_of_thousands_does_not_underflow():
 def test_em_reaches_stepmix_on_real_clusters_with_missing_calls(data, forest_settings):
     positions, values = crohn(data)
     assert 0.09 < (values == 255).mean() < 0.11
-    clusters = find_clusters(Variables.from_values(values, 3), positions, forest_settings)
+    graph = PairGraph(forest_settings.delta, forest_settings.quantile, forest_settings.edge_p)
+    edges = graph.edges(Variables.from_values(values, 3), positions, np.arange(len(values)))
+    clusters = find_clusters(edges, positions, forest_settings)
     assert len(clusters) >= 5
     for own in sorted(clusters, key=len)[-5:]:
         k = int(forest_settings.n_classes(np.array(len(own))))

@@ -86,6 +86,20 @@ def test_chains_agree_with_the_exact_engine_on_99_percent_of_sets(
     assert sampled.sets.rhat.max() < 1.05
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_single_precision_is_enough_for_the_largest_cohort(model, priors, chains):
+    random = np.random.default_rng(1)
+    cells = cell_probabilities(
+        random.uniform(1, 1.5, 300), 0.3, 0.003, 0.05 if model == "loh" else None
+    )
+    problem = problem_of(random.multinomial(50_000, cells), model, priors, tau=0.1)
+    expected = expit(exact.single_log_odds(exact.log_bayes_factors(problem), priors))
+    gaps = sample(problem, priors, chains, 1).single.posterior - expected
+    assert expected.max() > 0.1
+    assert gaps.abs().max() < 0.015
+    assert abs(gaps.mean()) < 0.001
+
+
 def test_a_set_of_a_thousand_snps_does_not_overflow(priors):
     counts = np.random.default_rng(1).multinomial(800, plain.cells(3, 0.3, 0.002, 0.2), 1000)
     sampled = sample(problem_of(counts, "loh", priors), priors, Chains(2, 20, 5, 1), 1000)

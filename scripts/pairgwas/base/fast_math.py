@@ -49,16 +49,6 @@ def fast_log(x: float) -> float:
 
 
 @inlined
-def rough_log(x: float) -> tuple[float, float]:
-    """A smooth, rising curve within 0.01 of log(x), at a third of the cost; and its exact slope."""
-    exponent_bits = _bits(x) & 0x7FF0000000000000
-    exponent = _from_bits((_bits(x) >> 52) & 0x7FF | _TWO_TO_52_BITS) - (2.0**52 + 1023)
-    scale = _from_bits(0x7FE0000000000000 - exponent_bits)
-    part = x * scale - 1
-    return _LOG_2 * (exponent + part * (4 - part) * (1 / 3)), (2 * _LOG_2 / 3) * (2 - part) * scale
-
-
-@inlined
 def fast_exp(x: float) -> float:
     """exp(x) to a relative error of 1e-12, with x held within [-700, 700]."""
     x = x if x > -700.0 else -700.0

@@ -1,6 +1,7 @@
 """Random streams that are named after what they draw."""
 
 import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -22,7 +23,12 @@ def random_uniform(key: np.uint64, counter: int) -> float:
     return float(np.int64(random_bits(key, counter) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
+def stream_keys(shared: Iterable[object], names: Iterable[object]) -> np.ndarray:
+    """The random streams that belong to a seed, say, and to each name of what is being drawn."""
+    start = "".join(f"{part}\t" for part in shared)
+    digests = (hashlib.blake2b(f"{start}{name}".encode(), digest_size=8).digest() for name in names)
+    return np.frombuffer(b"".join(digests), ">u8").astype(np.uint64)
+
+
 def stream_key(*identity: object) -> np.uint64:
-    """The random stream that belongs to a seed and to the names of what is being drawn."""
-    text = "\t".join(str(part) for part in identity)
-    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
+    return stream_keys(identity[:-1], identity[-1:])[0]

@@ -36,7 +36,9 @@ def spans(total: int, size: int) -> list[slice]:
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like map, in order, with only a few items in memory at a time."""
-    workers = thread_count()
+    if (workers := thread_count()) == 1:
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[Result]] = deque()
         for item in items:

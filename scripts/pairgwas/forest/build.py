@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
 
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.jit import kernel
-from pairgwas.base.random_streams import stream_key
+from pairgwas.base.random_streams import stream_keys
 from pairgwas.base.ranges import offsets_of
 from pairgwas.forest.cast import cast_clusters
-from pairgwas.forest.information import strongest_pairs
+from pairgwas.forest.information import Edges, PairGraph
 from pairgwas.forest.latent import fit_latent
 from pairgwas.forest.variables import Variables
 
@@ -56,18 +56,14 @@ class Forest:
     probabilities: np.ndarray
 
 
-def find_clusters(
-    variables: Variables, positions: np.ndarray, settings: ForestSettings
-) -> list[np.ndarray]:
-    """The clusters of two or more among variables sorted by position."""
-    edges = strongest_pairs(
-        variables, positions, settings.delta, settings.quantile, settings.edge_p
-    )
+def find_clusters(edges: Edges, positions: np.ndarray, settings: ForestSettings) -> list[list[int]]:
+    """The clusters of two or more among variables sorted by position, by their first members."""
     cluster = cast_clusters(edges, positions, settings.delta, settings.cast_t)
     grouped = np.flatnonzero(np.bincount(cluster)[cluster] > 1)
-    grouped = grouped[np.argsort(cluster[grouped], kind="stable")]
-    clusters = np.split(grouped, np.flatnonzero(np.diff(cluster[grouped])) + 1)
-    return sorted((own for own in clusters if len(own)), key=lambda own: own[0])
+    clusters: dict[int, list[int]] = {}
+    for number, variable in zip(cluster[grouped].tolist(), grouped.tolist(), strict=True):
+        clusters.setdefault(number, []).append(variable)
+    return list(clusters.values())
 
 
 @kernel
@@ -132,16 +128,20 @@ def build_forest(
     """`positions` is sorted. The same `seed` gives the same forest for any number of threads."""
     forest = _Growth(snps, np.asarray(positions, np.int64))
     roots, variables = np.arange(len(snps)), snps
-    tried: set[bytes] = set()
+    graph = PairGraph(settings.delta, settings.quantile, settings.edge_p)
+    tried: set[str] = set()
     for layer in count(1):
-        clusters = find_clusters(variables, forest.position[roots], settings)
+        places, numbers = forest.position[roots], roots.tolist()
+        found = find_clusters(graph.edges(variables, places, roots), places, settings)
+        named = {str([numbers[child] for child in own]): own for own in found}
         # A cluster that forms again was rejected before, and would be again.
-        clusters = [own for own in clusters if roots[own].tobytes() not in tried]
+        clusters = {name: own for name, own in named.items() if name not in tried}
         if not clusters:
             break
-        tried.update(roots[own].tobytes() for own in clusters)
-        children, sizes = np.concatenate(clusters), np.array([len(own) for own in clusters])
-        keys = np.array([stream_key(*seed, roots[own].tolist()) for own in clusters], np.uint64)
+        tried.update(clusters)
+        children = np.fromiter(chain.from_iterable(clusters.values()), np.int64)
+        sizes = np.array(list(map(len, clusters.values())))
+        keys = stream_keys(seed, clusters)
         n_classes = settings.n_classes(sizes)
         models = fit_latent(variables, children, sizes, n_classes, keys, settings.restarts)
         valid = models.information >= settings.tau_latent

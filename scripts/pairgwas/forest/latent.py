@@ -9,7 +9,9 @@ from pairgwas.base.jit import kernel
 from pairgwas.base.ranges import offsets_of
 from pairgwas.base.threads import for_each_span
 from pairgwas.forest.em import fit_classes
-from pairgwas.forest.variables import NO_VALUE, Variables, read_values
+from pairgwas.forest.variables import NO_VALUE, Variables, read_values, write_values
+
+_FEW_CODES = 256
 
 
 @dataclass(frozen=True)
@@ -33,34 +35,41 @@ def _find_patterns(
     planes: np.ndarray, offsets: np.ndarray, children: np.ndarray, pattern_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Distinct patterns as in forest.em, their counts, and each child's first row."""
-    n_people = len(pattern_of)
-    values = np.empty((len(children), n_people), np.uint8)
-    first_rows = np.zeros(len(children) + 1, np.int64)
-    example = np.empty(n_people, np.int64)
+    n_people, n_children = len(pattern_of), len(children)
+    values = np.empty((n_children, 64 * planes.shape[1]), np.uint8)
+    first_rows = np.zeros(n_children + 1, np.int64)
+    example, tallies = np.empty(n_people, np.uint32), np.zeros(n_people, np.uint32)
     pattern_of[:] = 0
-    n_patterns = 1
-    for i in range(len(children)):
+    n_codes = n_patterns = 1
+    for i in range(n_children):
         first, stop = offsets[children[i]], offsets[children[i] + 1]
-        read_values(planes, first, stop, values[i])
+        own, missing = values[i], np.uint8(stop - first)
+        read_values(planes, first, stop, own)
         first_rows[i + 1] = first_rows[i] + stop - first
-        split = np.full((n_patterns, stop - first + 1), -1, np.int64)
-        n_patterns = 0
         for person in range(n_people):
-            place = np.uint64(pattern_of[person]), np.uint64(min(values[i, person], stop - first))
-            if split[place] < 0:
-                split[place], example[n_patterns] = n_patterns, person
-                n_patterns += 1
-            pattern_of[person] = split[place]
-    patterns, counts = np.empty((n_patterns, len(children)), np.int64), np.zeros(n_patterns)
+            pattern_of[person] = pattern_of[person] * np.uint32(missing + 1) + min(
+                own[person], missing
+            )
+        n_codes *= stop - first + 1
+        # The codes in use are numbered as they first occur, before there can be too many.
+        if n_codes > _FEW_CODES or i == n_children - 1:
+            numbers, n_patterns = np.full(n_codes, -1, np.int32), 0
+            for person in range(np.uint64(n_people)):
+                if numbers[pattern_of[person]] < 0:
+                    numbers[pattern_of[person]], example[n_patterns] = n_patterns, person
+                    n_patterns += 1
+                pattern_of[person] = numbers[pattern_of[person]]
+            n_codes = n_patterns
+    for person in range(np.uint64(n_people)):
+        tallies[pattern_of[person]] += 1
+    patterns = np.empty((n_patterns, n_children), np.int64)
     for pattern in range(n_patterns):
-        for i in range(len(children)):
+        for i in range(n_children):
             value = values[i, example[pattern]]
             patterns[pattern, i] = (
                 first_rows[-1] + 1 if value == NO_VALUE else first_rows[i] + value
             )
-    for pattern in pattern_of:
-        counts[pattern] += 1
-    return patterns, counts, first_rows
+    return patterns, tallies[:n_patterns].astype(np.float64), first_rows
 
 
 @kernel
@@ -76,7 +85,8 @@ def _likeliest_classes(patterns: np.ndarray, theta: np.ndarray) -> np.ndarray:
         best = -np.inf
         for c in range(k):
             score, observed = logs[n_rows - 2, c], False
-            for row in patterns[pattern]:
+            for child in range(patterns.shape[1]):
+                row = patterns[pattern, child]
                 score += logs[row, c]
                 observed |= row != n_rows - 1
             if observed and score > best:
@@ -90,8 +100,8 @@ def _information_kept(
 ) -> float:
     table = np.zeros((first_rows[-1] + 2, k))
     for pattern in range(len(patterns)):
-        for row in patterns[pattern]:
-            table[row, classes[pattern]] += counts[pattern]
+        for child in range(patterns.shape[1]):
+            table[patterns[pattern, child], classes[pattern]] += counts[pattern]
     total = 0.0
     for child in range(len(first_rows) - 1):
         n = cells = rows = columns = 0.0
@@ -127,7 +137,8 @@ def _fit_each(
     scores: np.ndarray,
 ) -> None:
     """`starts` has each cluster's first child, first latent plane and first cell of `tables`."""
-    pattern_of = np.empty(n_people, np.int64)
+    pattern_of = np.empty(n_people, np.uint32)
+    imputed = np.full(64 * planes.shape[1], NO_VALUE, np.uint8)
     for cluster in range(len(keys)):
         own = children[starts[cluster, 0] : starts[cluster + 1, 0]]
         plane, k = starts[cluster, 1], starts[cluster + 1, 1] - starts[cluster, 1]
@@ -149,10 +160,11 @@ def _fit_each(
                 at = starts[cluster, 2] + k * first + rank[c] * size
                 for value in range(size):
                     tables[at + value] = theta[first + value, c]
-        for person in range(n_people):
-            imputed = classes[pattern_of[person]]
-            if imputed >= 0:
-                latent[plane + rank[imputed], person >> 6] |= np.uint64(1) << np.uint64(person & 63)
+        for pattern in range(len(classes)):
+            classes[pattern] = NO_VALUE if classes[pattern] < 0 else rank[classes[pattern]]
+        for person in range(np.uint64(n_people)):
+            imputed[person] = classes[pattern_of[person]]
+        write_values(imputed, plane, plane + k, latent)
 
 
 def fit_latent(
@@ -177,6 +189,6 @@ def fit_latent(
         own_starts = starts[span.start : span.stop + 1]
         _fit_each(*data, keys[span], own_starts, latent, priors, tables, scores[span])
 
-    for_each_span(fit_span, len(sizes), 16)
+    for_each_span(fit_span, len(sizes), 128)
     imputed = Variables(latent, plane_starts, variables.n_people)
     return LatentModels(imputed, scores[:, 0], scores[:, 1], tables, priors)

@@ -50,7 +50,15 @@ def _fill_lines(names: np.ndarray, values: np.ndarray, text: np.ndarray) -> int:
             text[at] = names[name_at]
             at, name_at = at + 1, name_at + 1
         name_at += 1
+        highest = 0
         for value in row:
+            highest = max(highest, value)
+        if highest <= 9:  # as nearly always
+            cells = text[at : at + 2 * len(row)]
+            for i in range(len(row)):
+                cells[2 * i], cells[2 * i + 1] = _TAB, _ZERO + row[i]
+            at += len(cells)
+        for value in row[: len(row) * (highest > 9)]:
             text[at] = _TAB
             if value > 9:
                 text[at + 1] = _N if value == NO_VALUE else _ZERO + value // 10
@@ -68,7 +76,7 @@ def value_lines(forest: Forest, named: pd.DataFrame) -> Iterator[bytes]:
     def encode(span: slice) -> bytes:
         rows = slice(n_snps + span.start, n_snps + span.stop)
         names = np.frombuffer("\n".join([*named["node"].iloc[rows], ""]).encode(), np.uint8)
-        values = forest.variables.values(rows)
+        values = np.ascontiguousarray(forest.variables.values(rows))
         text = np.empty(len(names) + 3 * values.size, np.uint8)
         return tsv.gzipped(text[: _fill_lines(names, values, text)].tobytes())
 

@@ -32,7 +32,7 @@ class Variables:
         """From (variables, people) uint8 classes; a value past a variable's classes is missing."""
         offsets = offsets_of(np.broadcast_to(n_classes, len(values)))
         planes = np.zeros((offsets[-1], (values.shape[1] + 63) // 64), np.uint64)
-        _set_bits(np.ascontiguousarray(values, np.uint8), offsets, planes)
+        _write_all(np.ascontiguousarray(values, np.uint8), offsets, planes)
         return cls(planes, offsets, values.shape[1])
 
     @classmethod
@@ -59,12 +59,15 @@ class Variables:
     def values(self, span: slice = slice(None)) -> np.ndarray:
         """(variables, people) uint8 classes, with NO_VALUE where missing."""
         first, stop, _ = span.indices(len(self))
-        values = np.empty((stop - first, self.n_people), np.uint8)
+        values = np.empty((stop - first, 64 * self.planes.shape[1]), np.uint8)
         _read_all(self.planes, self.offsets[first : stop + 1], values)
-        return values
+        return values[:, : self.n_people]
 
 
 NO_VALUE = 255
+# Eight people are handled at once, as the bytes of one word.
+_ONES, _SEVENS = np.uint64(0x0101010101010101), np.uint64(0x7F7F7F7F7F7F7F7F)
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
 
 def n_log_n(most: int) -> np.ndarray:
@@ -81,28 +84,41 @@ def count_both(x: np.ndarray, y: np.ndarray) -> int:
     return total
 
 
+@inlined
+def _eight_bits(eight: np.uint64, value: int) -> np.uint64:
+    """A bit for each of eight bytes, set where it is `value`."""
+    differs = eight ^ _ONES * np.uint64(value)
+    is_same = ~((differs & _SEVENS) + _SEVENS | differs | _SEVENS) >> np.uint64(7)
+    return is_same * np.uint64(0x0102040810204080) >> np.uint64(56)
+
+
 @kernel
-def _set_bits(values: np.ndarray, offsets: np.ndarray, planes: np.ndarray) -> None:
+def write_values(values: np.ndarray, first: int, stop: int, planes: np.ndarray) -> None:
+    """Fill the rows `first` to `stop` from classes for 64 people a word, padded with NO_VALUE."""
+    eights, bytes_of_planes = values.view(np.uint64), planes.view(np.uint8)
+    for row in range(first, stop):
+        for i in range(np.uint64(len(eights))):
+            bytes_of_planes[np.uint64(row), i] = _eight_bits(eights[i], row - first)
+
+
+@kernel
+def _write_all(values: np.ndarray, offsets: np.ndarray, planes: np.ndarray) -> None:
+    padded = np.full(64 * planes.shape[1], NO_VALUE, np.uint8)
     for variable in range(len(values)):
-        for value in range(offsets[variable + 1] - offsets[variable]):
-            for word in range(planes.shape[1]):
-                own, bits = values[variable, 64 * word : 64 * word + 64], np.uint64(0)
-                for i in range(len(own)):
-                    bits |= np.uint64(own[i] == value) << np.uint64(i)
-                planes[offsets[variable] + value, word] = bits
+        for person in range(values.shape[1]):
+            padded[person] = values[variable, person]
+        write_values(padded, offsets[variable], offsets[variable + 1], planes)
 
 
 @kernel
 def read_values(planes: np.ndarray, first: int, stop: int, values: np.ndarray) -> None:
-    """Fill in each person's class for the variable that has the rows `first` to `stop`."""
+    """The reverse of write_values."""
+    eights, bytes_of_planes = values.view(np.uint64), planes.view(np.uint8)
     values[:] = NO_VALUE
     for row in range(first, stop):
-        for word in range(planes.shape[1]):
-            bits = planes[row, word]
-            while bits:
-                below = bits - np.uint64(1)
-                values[np.uint64(64 * word + popcount(below & ~bits))] = row - first
-                bits &= below
+        change = np.uint64(NO_VALUE ^ (row - first))
+        for i in range(np.uint64(len(eights))):
+            eights[i] ^= _BITS_AS_BYTES[bytes_of_planes[np.uint64(row), i]] * change
 
 
 @kernel

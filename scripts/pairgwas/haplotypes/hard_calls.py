@@ -93,7 +93,7 @@ def _starting_error(normals: np.ndarray, tumors: np.ndarray) -> float:
     """
     some = slice(None, None, max(len(normals) // _SITES_FOR_START, 1))
     heterozygous = normals[some] == 1
-    homozygous = heterozygous & (tumors[some] % 2 == 0)
+    homozygous = heterozygous & (tumors[some] & 1 == 0)
     shares = homozygous.sum(axis=0) / np.maximum(heterozygous.sum(axis=0), 1)
     return float(np.clip(np.quantile(shares, 0.25) / 2, *_STARTING_ERRORS))
 

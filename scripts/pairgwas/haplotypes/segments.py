@@ -56,7 +56,7 @@ def call_segments(
     for start, stop, strength in _likely_stretches(posteriors, strengths, False):
         snps, own = track.snps[start:stop], runs[start:stop]
         follows_haplotype = own.sum() > _RUNS_Z * np.sqrt(np.square(own).sum())
-        if follows_haplotype or (calls[snps] % 2 == 0).mean() > _PLAINLY_HOMOZYGOUS:
+        if follows_haplotype or (calls[snps] & 1 == 0).mean() > _PLAINLY_HOMOZYGOUS:
             found.append((track.patient, snps[0], snps[-1], len(snps), strength, np.nan))
     return np.array(found, float) if found else NO_SEGMENTS
 

@@ -69,11 +69,12 @@ def _propose(
         log_r, gamma = drawn[LOG_R + h], gammas[h]
         own = random_bits(key, h)
         spreads = place_proposals(grid[h], first, last, step, own, n_chains, log_r, scratch)
-        # Both values of H are scaled alike, only to keep the weights near 1.
         constant = grids.log_prior_constant(betas[h], gamma[0], gamma[1], mirrored)
-        constant -= max(layouts[0][3], layouts[1][3])
+        constant -= layouts[h][3]
+        # Both values of H are scaled alike, only to keep the weights near 1.
+        scale = layouts[h][3] - max(layouts[0][3], layouts[1][3])
         s, weights = grids.with_priors(row, betas[h]), drawn[WEIGHT + h]
-        weigh_proposals(s, gamma, mirrored, risk, constant, spreads, log_r, scratch, weights)
+        weigh_proposals(s, gamma, mirrored, risk, constant, scale, spreads, scratch, weights)
     fill_uniforms(random_bits(key, 2), drawn[UNIFORMS], drawn[UNIFORMS + 1])
     return low, high
 
@@ -101,8 +102,11 @@ def _sample(
     largest = 0
     for k in range(len(set_keys)):
         largest = max(largest, offsets[k + 1] - offsets[k])
-    grid, scratch = np.empty((2, *grids.SHAPE)), np.empty((SCRATCH_ROWS, steps))
-    drawn, uniform_g = np.empty((largest, N_ROWS, steps)), np.empty(steps)
+    grid, scratch = np.empty((2, *grids.SHAPE)), np.empty((SCRATCH_ROWS, steps), np.float32)
+    drawn, (uniform_g, spare) = (
+        np.empty((largest, N_ROWS, steps)),
+        (np.empty(steps), np.empty(steps)),
+    )
     trace, posterior_h = np.empty((largest, n_kept + LANES)), np.empty(largest + 1)
     members, bounds = np.empty(largest, np.int64), np.empty((largest, 2))
     # Taken alone, a SNP's H has the prior that summing G out leaves, whatever G is drawn.
@@ -110,7 +114,7 @@ def _sample(
     without_g = (0.5, prior_h, prior_h)
     for k in range(len(set_keys)):
         start, size, n_multi = offsets[k], offsets[k + 1] - offsets[k], 0
-        fill_uniforms(set_keys[k], uniform_g, scratch[0])
+        fill_uniforms(set_keys[k], uniform_g, spare)
         for j in range(size):
             snp, members[j] = start + j, j
             row, key = statistics[snp], snp_keys[snp]
@@ -130,7 +134,7 @@ def _sample(
         for i in range(n_multi):
             snp, draws = start + chosen[i], trace[i, :n_kept].reshape(n_draws, n_chains).T
             multi[snp, 0] = posterior_h[i]
-            multi[snp, 1], multi[snp, 2] = convergence(draws, scratch[0])
+            multi[snp, 1], multi[snp, 2] = convergence(draws, spare)
             for draw in range(n_kept if len(kept_draws) else 0):
                 kept_draws[snp, draw] = trace[i, draw]
 

@@ -3,25 +3,33 @@
 Proposals do not depend on the chain's state, so a whole run's are drawn and weighed at once, in
 vector lanes. They follow the grid's approximation, but a weight is the true posterior density over
 the proposal's, so a poor approximation slows the chain and does not bias it.
+
+This is done in single precision. A weight is then off by about 4e-7 for each patient, at random,
+which is far under the chains' own error even for the largest cohort.
 """
 
 import math
 
 import numpy as np
 
-from pairgwas.base.fast_math import fast_exp, fast_log, rough_log
+from pairgwas.base.fast_math import fast_exp
 from pairgwas.base.jit import kernel, vector_kernel
+from pairgwas.base.lanes import lane_access
 from pairgwas.base.random_streams import random_bits
-from pairgwas.model.chains import fill_uniforms
+from pairgwas.base.single_math import F, exp, log, rough_log
 from pairgwas.model.grid import BEND_A, BEND_M, CENTER, LOG_DENSITY, LOGIT_A, LOGIT_M
 from pairgwas.model.likelihood import Risk, Statistics
 
-SCRATCH_ROWS = 5
-_SLOTS = 1024
-_LOW_16, _LOW_32 = np.uint64(0xFFFF), np.uint64(0xFFFFFFFF)
+_DENSITY, _CENTER_A, _CENTER_M, _LOG_R, _UNIFORM_A, _UNIFORM_M = SCRATCH = range(6)
+_COLUMNS = 4  # the first four of those are a node's
+_load, _store, _splat = lane_access(_COLUMNS, stride=_COLUMNS)
+SCRATCH_ROWS = len(SCRATCH)
+_LEAST_SLOTS, _LEAST_LOG_SCALE = 1024, -500.0
+_PARTS = np.arange(256) / 256
+_U = np.uint32
 
-# A logit is drawn as center + shift + left * log(u) - right * log(1 - u): shift, left, right.
-Spread = tuple[float, float, float]
+# A logit is drawn as center + shift + left * log(u) - right * log(1 - u) + middle * u.
+Spread = tuple[float, float, float, float]
 
 
 @kernel
@@ -30,8 +38,49 @@ def _spread(variance: float, logit: float) -> Spread:
     sd, p = math.sqrt(variance), 1 / (1 + math.exp(-logit))
     long = math.sqrt(variance * (0.33 + 0.3 * sd + 0.65 * variance))
     short = 0.57 * sd / (1 + 0.75 * sd)
+    # The logs alone give a logistic variable. With many counts, the tails should be nearer normal.
+    middle = 1.75 * short / (1 + sd)
+    long, short = long - 0.15 * middle, short - 0.15 * middle
     left, right = (1 - p) * long + p * short, p * long + (1 - p) * short
-    return (2 * p - 1) * (variance / 2 + variance**2 / 12) + left - right, left, right
+    mean = (2 * p - 1) * (variance / 2 + variance**2 / 12)
+    return mean + left - right - middle / 2, left, right, middle
+
+
+@kernel
+def _lay_slots(
+    grid: np.ndarray, first: int, last: int, step: float
+) -> tuple[np.ndarray, np.ndarray, tuple[Spread, Spread]]:
+    """A power of two of slots, each naming a node by its share of the posterior; and the nodes.
+
+    A node has the proposal's density, the centers of a and m, and log R; then their rises to the
+    next. Slots count in 256ths of a node.
+    One empty node pads each end. Every real node gets a slot, which thickens the tails.
+    """
+    n_nodes, n_slots, mass = last - first + 1, _LEAST_SLOTS, 0.0
+    while n_slots < 2 * n_nodes:
+        n_slots *= 2
+    for node in range(first, last + 1):
+        mass += fast_exp(grid[node, LOG_DENSITY])
+    nodes, slots = np.zeros((n_nodes + 2, 2 * _COLUMNS)), np.empty(n_slots, _U)
+    filled, so_far, variance_a, variance_m, mean_a, mean_m = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    for i in range(n_nodes + 2):
+        node = min(max(first + i - 1, first), last)
+        nodes[i, _CENTER_A], nodes[i, _CENTER_M] = grid[node, LOGIT_A], grid[node, LOGIT_M]
+        nodes[i, _LOG_R] = (first + i - 1 - CENTER) * step
+        if 0 < i <= n_nodes:
+            share = fast_exp(grid[node, LOG_DENSITY]) / mass
+            so_far += share
+            stop = min(i + round(so_far * (n_slots - n_nodes)), n_slots)
+            slots[filled:stop], nodes[i, _DENSITY] = i << 8, (stop - filled) / (n_slots * step)
+            filled = stop
+            variance_a += share / grid[node, BEND_A]
+            variance_m += share / grid[node, BEND_M]
+            mean_a += share * grid[node, LOGIT_A]
+            mean_m += share * grid[node, LOGIT_M]
+    for i in range(n_nodes + 1):
+        for column in range(_COLUMNS):
+            nodes[i, _COLUMNS + column] = nodes[i + 1, column] - nodes[i, column]
+    return slots, nodes, (_spread(variance_a, mean_a), _spread(variance_m, mean_m))
 
 
 @vector_kernel
@@ -45,57 +94,38 @@ def place_proposals(
     log_r: np.ndarray,
     scratch: np.ndarray,
 ) -> tuple[Spread, Spread]:
-    """Draw log R from the grid, interpolated linearly.
+    """Draw log R from the grid, interpolated linearly, and fill the rows of `scratch`.
 
-    Fills `scratch` with each draw's density, its centers for a and m, and two uniform numbers.
     Each chain's first draw is its start, and these are spread from one tail to the other.
     """
-    n_nodes = last - first + 1
-    mass = 0.0
-    for node in range(first, last + 1):
-        mass += fast_exp(grid[node, LOG_DENSITY])
-    # One empty node pads each end. Every real node gets a slot, which thickens the tails.
-    nodes = np.zeros((n_nodes + 2, 3))
-    slots = np.empty(_SLOTS + n_nodes, np.uint16)
-    n_slots, variance_a, variance_m, mean_a, mean_m = 0, 0.0, 0.0, 0.0, 0.0
-    for i in range(n_nodes + 2):
-        node = min(max(first + i - 1, first), last)
-        nodes[i, 1], nodes[i, 2] = grid[node, LOGIT_A], grid[node, LOGIT_M]
-        if 0 < i <= n_nodes:
-            share = fast_exp(grid[node, LOG_DENSITY]) / mass
-            taken = 1 + int(share * (_SLOTS - 1))
-            slots[n_slots : n_slots + taken] = i
-            nodes[i, 0] = taken
-            n_slots += taken
-            variance_a += share / grid[node, BEND_A]
-            variance_m += share / grid[node, BEND_M]
-            mean_a += share * nodes[i, 1]
-            mean_m += share * nodes[i, 2]
-
-    density, center_a, center_m = scratch[0], scratch[1], scratch[2]
-    for node in range(n_nodes + 2):
-        nodes[node, 0] /= n_slots * step
-    # Each draw picks a node, and moves from it by the difference of two uniform numbers.
-    places = scratch[3].view(np.uint64)
+    slots, nodes, spreads = _lay_slots(grid, first, last, step)
+    n_draws, mask = np.uint64(len(log_r)), np.uint64(len(slots) - 1)
+    placed, of_logits = np.empty((len(log_r), _COLUMNS)), np.empty(2 * len(log_r), np.uint16)
+    both_logits, of_r = of_logits.view(_U), np.empty(len(log_r), _U)
     for draw in range(len(log_r)):
         bits = random_bits(key, draw)
-        slot = (bits >> np.uint64(32)) * np.uint64(np.uint32(n_slots)) >> np.uint64(32)
-        jitter = _LOW_16 + (bits & _LOW_16) - (bits >> np.uint64(16) & _LOW_16)
-        places[draw] = slot << np.uint64(32) | jitter
+        both_logits[draw], of_r[draw] = bits, bits >> np.uint64(32)
+    # Each draw picks a node, and moves from it by the difference of two uniform numbers.
+    for draw in range(n_draws):
+        own = of_r[draw]
+        place = _U(slots[own & mask] + (own >> 24) - np.uint8(own >> 16))
+        node, part = 2 * (place >> 8), _splat(_PARTS[np.uint8(place)])
+        _store(placed, draw, _load(nodes, node) + part * _load(nodes, node + 1))
     for chain in range(n_chains):
-        start = np.uint64((0.02 + 0.96 * chain / (n_chains - 1)) * n_slots)
-        places[chain] = start << np.uint64(32) | _LOW_16
+        slot = int((0.02 + 0.96 * chain / (n_chains - 1)) * len(slots))
+        _store(placed, chain, _load(nodes, 2 * (slots[slot] >> 8)))
+    rows, in_turn = scratch[:_COLUMNS], placed.ravel()
+    density, center_a, center_m, single = rows[0], rows[1], rows[2], rows[3]
     for draw in range(len(log_r)):
-        slot, jitter = places[draw] >> np.uint64(32), places[draw] & _LOW_32
-        place = (np.uint64(slots[slot]) << np.uint64(16)) + jitter - _LOW_16
-        below, part = place >> np.uint64(16), np.int32(place & _LOW_16) / 65536
-        above = below + np.uint64(1)
-        log_r[draw] = (np.int32(below) + part + (first - 1 - CENTER)) * step
-        density[draw] = nodes[below, 0] + part * (nodes[above, 0] - nodes[below, 0])
-        center_a[draw] = nodes[below, 1] + part * (nodes[above, 1] - nodes[below, 1])
-        center_m[draw] = nodes[below, 2] + part * (nodes[above, 2] - nodes[below, 2])
-    fill_uniforms(random_bits(key, -2), scratch[3], scratch[4])
-    return _spread(variance_a, mean_a), _spread(variance_m, mean_m)
+        density[draw], center_a[draw] = in_turn[4 * draw], in_turn[4 * draw + 1]
+        center_m[draw], single[draw] = in_turn[4 * draw + 2], in_turn[4 * draw + 3]
+    uniform_a, uniform_m = scratch[_UNIFORM_A], scratch[_UNIFORM_M]
+    for draw in range(len(log_r)):
+        log_r[draw] = single[draw]
+    for draw in range(len(log_r)):
+        uniform_a[draw] = (F(of_logits[2 * draw]) + F(0.5)) * F(2.0**-16)
+        uniform_m[draw] = (F(of_logits[2 * draw + 1]) + F(0.5)) * F(2.0**-16)
+    return spreads
 
 
 @vector_kernel
@@ -105,51 +135,60 @@ def weigh_proposals(
     mirrored: bool,
     risk: Risk,
     log_constant: float,
+    log_scale: float,
     spreads: tuple[Spread, Spread],
-    log_r: np.ndarray,
     scratch: np.ndarray,
     weights: np.ndarray,
 ) -> None:
     """Finish each draw's a and m, and weigh it. `s` includes the Beta priors' shapes.
 
-    Several short loops, since one long one would run out of vector registers.
+    `log_constant` brings the weights near 1, and they are then scaled. Several short loops, since
+    one long one would run out of vector registers.
     """
-    a1, a0, m1, m0, h, t1, t2, n = s
-    shape, rate = gamma[0], gamma[1]
-    rarity, a, m = scratch[0], scratch[1], scratch[2]
-    for i in range(len(log_r)):
-        rarity[i] = 1 / rarity[i]
+    a1, alleles, m1, changes = F(s[0]), F(s[0] + s[1]), F(s[2]), F(s[2] + s[3])
+    h, t1, t2, n, one, two = F(s[4]), F(s[5]), F(s[6]), F(s[7]), F(1), F(2)
+    shape, rate, constant, draws = F(gamma[0]), F(gamma[1]), F(log_constant), len(weights)
+    rarity, a, m, log_r = scratch[_DENSITY], scratch[_CENTER_A], scratch[_CENTER_M], scratch[_LOG_R]
+    for i in range(draws):
+        rarity[i] = one / rarity[i]
     for which in range(2):
-        logits, uniform, spread = scratch[1 + which], scratch[3 + which], spreads[which]
-        for i in range(len(log_r)):
+        logits, uniform = scratch[_CENTER_A + which], scratch[_UNIFORM_A + which]
+        shift, of_left, of_right = F(spreads[which][0]), F(spreads[which][1]), F(spreads[which][2])
+        of_middle = F(spreads[which][3])
+        for i in range(draws):
             # Any rising curve makes a valid proposal, as long as its own slope gives the density.
             left, left_slope = rough_log(uniform[i])
-            right, right_slope = rough_log(1 - uniform[i])
-            logits[i] += spread[0] + spread[1] * left - spread[2] * right
-            rarity[i] *= spread[1] * left_slope + spread[2] * right_slope
-    freq, change = scratch[3], scratch[4]
-    for i in range(len(log_r)):
-        freq[i] = fast_exp(a[i])
-        change[i] = fast_exp(m[i])
-    for i in range(len(log_r)):
-        value = a1 * a[i] - (a1 + a0) * fast_log(1 + freq[i])
-        a[i] = value + m1 * m[i] - (m1 + m0) * fast_log(1 + change[i])
-        freq[i] /= 1 + freq[i]
-        change[i] /= 1 + change[i]
+            right, right_slope = rough_log(one - uniform[i])
+            logits[i] += shift + of_left * left - of_right * right + of_middle * uniform[i]
+            rarity[i] *= of_left * left_slope + of_right * right_slope + of_middle
+    freq, change = scratch[_UNIFORM_A], scratch[_UNIFORM_M]
+    for i in range(draws):
+        freq[i] = exp(a[i])
+        change[i] = exp(m[i])
+    for i in range(draws):
+        value = a1 * a[i] - alleles * log(one + freq[i])
+        a[i] = value + m1 * m[i] - changes * log(one + change[i])
+        freq[i] /= one + freq[i]
+        change[i] /= one + change[i]
     if h > 0:
-        for i in range(len(log_r)):
-            a[i] += h * fast_log(1 - 2 * change[i] * (1 - change[i]))
-    root = scratch[2]
-    for i in range(len(log_r)):
-        root[i] = fast_exp(log_r[i] / 2)
-    for i in range(len(log_r)):
+        for i in range(draws):
+            a[i] += h * log(one - two * change[i] * (one - change[i]))
+    root, (c0, c1, c2) = m, (F(risk[0]), F(risk[1]), F(risk[2]))
+    for i in range(draws):
+        root[i] = exp(log_r[i] * F(0.5))
+    for i in range(draws):
         w2 = root[i] * root[i]
-        w1 = risk[0] + risk[1] * w2 + risk[2] * root[i]
-        p = freq[i] + change[i] - 2 * freq[i] * change[i]
-        z = (1 - p) * (1 - p) + 2 * p * (1 - p) * w1 + p * p * w2
-        a[i] += t1 * fast_log(w1) + t2 * log_r[i] - n * fast_log(z) + log_constant
-    for i in range(len(log_r)):
-        weights[i] = fast_exp(a[i] + shape * log_r[i] - rate * root[i] ** 2) * rarity[i]
+        w1 = c0 + c1 * w2 + c2 * root[i]
+        p = freq[i] + change[i] - two * freq[i] * change[i]
+        z = (one - p) * (one - p) + two * p * (one - p) * w1 + p * p * w2
+        a[i] += t1 * log(w1) + t2 * log_r[i] - n * log(z) + constant
+        root[i] = w2
+    density, big_r = freq, root
+    for i in range(draws):
+        density[i] = exp(a[i] + shape * log_r[i] - rate * big_r[i])
     if mirrored:
-        for i in range(len(log_r)):
-            weights[i] += fast_exp(a[i] - shape * log_r[i] - rate / root[i] ** 2) * rarity[i]
+        for i in range(draws):
+            density[i] += exp(a[i] - shape * log_r[i] - rate / big_r[i])
+    scale = math.exp(max(log_scale, _LEAST_LOG_SCALE) + (log_constant - constant))
+    for i in range(draws):
+        weights[i] = scale * np.float64(density[i] * rarity[i])

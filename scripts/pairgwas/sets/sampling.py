@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.random_streams import stream_key
+from pairgwas.base.random_streams import stream_keys
 from pairgwas.base.shards import consecutive_share
 from pairgwas.cohort.outputs import COUNT_COLUMNS, SNPS
 from pairgwas.model.mcmc import Chains, sample_sets
@@ -30,19 +30,17 @@ def _sample(
     places = list(zip(own["chrom"].tolist(), own["pos"].tolist(), strict=True))
     by_member, by_segment = [members[["segment", "site"]]], [pd.DataFrame({"segment": numbers})]
     for model in MODELS:
-        snp_keys = np.array([stream_key(seed, model, *place) for place in places], np.uint64)
-        set_keys = np.array(
-            [stream_key(seed, model, places[i : i + n]) for i, n in zip(first, sizes, strict=True)],
-            np.uint64,
-        )
+        snp_keys = stream_keys((seed, model), (f"{chrom}\t{pos}" for chrom, pos in places))
+        sets = (places[i : i + n] for i, n in zip(first, sizes, strict=True))
+        set_keys = stream_keys((seed, model), sets)
         in_multi = members["unlinked"].to_numpy() if model == "loh" else None
         problem = study.problem(own, model)
         sampled = sample_sets(problem, study.priors, chains, sizes, snp_keys, set_keys, in_multi)
         single = sampled.single.rename(columns={"posterior": "posterior_single"})
         by_member.append(single.add_prefix(f"{model}_"))
         by_member.append(sampled.multi["posterior"].rename(f"{model}_posterior_multi"))
-        sets = sampled.sets.rename(columns={"posterior": "multi"})
-        by_segment.append(sets.add_prefix(f"{model}_"))
+        of_sets = sampled.sets.rename(columns={"posterior": "multi"})
+        by_segment.append(of_sets.add_prefix(f"{model}_"))
     return pd.concat(by_member, axis=1), pd.concat(by_segment, axis=1)
 
 

@@ -33,6 +33,9 @@ def as_printed(values: np.ndarray) -> np.ndarray:
 
 def _inert_text(text: pa.Array) -> pa.Array:
     """Keep a spreadsheet from running users' text as a formula, and a quote from splitting it."""
+    letters = (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if not any(special in letters for special in b'=+@-"\t\r\n'):
+        return text
     text = pc.replace_substring_regex(text, r"^([=+@-])", r"'\1")
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, '["\t\r\n]'), quoted, text)
@@ -54,13 +57,14 @@ def _column_text(column: pd.Series, missing: str) -> pa.Array:
 
 def tsv_bytes(frame: pd.DataFrame, header: bool = True, missing: str = "NA") -> bytes:
     """A table as text: six significant digits, `true` and `false`, and `NA` for missing."""
-    lines = []
-    if header:
-        lines.append("\t".join(_inert_text(pa.array(list(frame.columns))).to_pylist()))
+    names = "\t".join(_inert_text(pa.array(list(frame.columns))).to_pylist())
+    text = f"{names}\n".encode() if header else b""
     if len(frame):
         columns = [_column_text(column, missing) for _, column in frame.items()]
-        lines += pc.binary_join_element_wise(*columns, "\t").to_pylist()
-    return "".join(line + "\n" for line in lines).encode()
+        lines = pc.binary_join_element_wise(*columns, "\t")
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+        text = b"".join([text, joined[0].as_buffer(), b"\n"])
+    return text
 
 
 def gzipped(text: bytes) -> bytes:
