@@ -15,6 +15,10 @@ pairs: pairs.tsv                  # columns patient, normal and tumor; or a GDC 
 # Patients or samples to leave out, one on each line.
 # exclude: exclude.txt
 
+# Compare each signal between subtypes, plates or thirds of a number.
+# covariates: covariates.tsv
+# strata: [subtype, purity]
+
 # qc: {maf: 0.05, hwe_p: 1e-6}
 
 # Judge the ranking against known genes and somatic mutations, and rank larger sets.

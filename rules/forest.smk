@@ -9,6 +9,7 @@ if HAS_FOREST:
             writes(forest.GROWN_NODES, forest.FOREST_TEXT),
             writes(*only_if(HAS_PHENOTYPE, [forest.NODE_VALUES])),
         threads: threads_if_it_has_a_chromosome
+        priority: 1
         resources:
             **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8),
         params:

@@ -22,6 +22,7 @@ if config["phase"] == "beagle":
             "../scripts/phase_normals.py"
 
 
+# Most later stages wait for these, so they go first.
 if PAIRED and config["phase"] != "none":
 
     rule scan_tumors:
@@ -30,6 +31,7 @@ if PAIRED and config["phase"] != "none":
         output:
             writes(*SCANNED, haplotypes.LEANS),
         threads: threads_within_a_chromosome
+        priority: 2
         resources:
             **scaled_needs(mb_per_million_snps=200, mb_per_billion_calls=600, minutes=6),
         params:
@@ -43,6 +45,7 @@ if PAIRED and config["phase"] != "none":
         output:
             writes(haplotypes.RETENTION, haplotypes.RETENTION_RECORD, haplotypes.SILENCED_SNPS),
             writes(haplotypes.LOH_FREQUENCY, haplotypes.LOH_SEGMENTS, haplotypes.LOH_RATES),
+        priority: 2
         resources:
             **scaled_needs(mb_per_million_snps=800),
         script:

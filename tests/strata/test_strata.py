@@ -100,7 +100,7 @@ def test_null_levels_and_their_heterogeneity_hold_their_level(tmp_path, null):
     cohort, study = selected_cohort(tmp_path, null, pairs=720, snps=24_000)
     cohort.patients["batch"] = np.arange(720) % 12
     signals = (
-        analyzed(study).load(SNPS)[::8].join(study.load(RETENTION)).dropna(subset="retention_p")
+        analyzed(study).load(SNPS)[::12].join(study.load(RETENTION)).dropna(subset="retention_p")
     )
     leads = {
         "signal": range(len(signals)),

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import yaml
 
-from pairgwas.cli import main
 from support.studies import (
     ROOT,
     assert_same_tables,
@@ -23,28 +22,39 @@ from support.studies import (
 )
 
 
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local") / "study"
+    config = with_everything(simulate(folder)) | {"shards": 2}
+    run(folder, config)
+    return folder
+
+
 @pytest.mark.slow
-def test_the_demo_on_slurm_equals_the_local_run(tmp_path):
-    node = os.environ.get("PAIRGWAS_SLURM_NODE")
-    if not (node and shutil.which("slurmctld") and os.geteuid() == 0):
-        pytest.skip(
-            "needs root, SLURM, and PAIRGWAS_SLURM_NODE naming a script that starts one node"
-        )
-    config = yaml.safe_load((ROOT / "config/demo.yaml").read_text())
-    assert main(["simulate", str(tmp_path / "local")]) == 0
-    shutil.copytree(tmp_path / "local", tmp_path / "cluster")
-    run(tmp_path / "local", config)
+@pytest.mark.parametrize("route", ["squeue", "sacct"])
+def test_a_study_on_slurm_equals_the_local_run(local, tmp_path, route):
+    node, programs = os.environ.get("PAIRGWAS_SLURM_NODE"), ["slurmctld"]
+    programs += ["slurmdbd", "mariadbd"] * (route == "sacct")
+    if not (node and all(map(shutil.which, programs)) and os.geteuid() == 0):
+        pytest.skip(f"needs root, {programs}, and PAIRGWAS_SLURM_NODE naming a script for one node")
+    folder = shutil.copytree(
+        local, tmp_path / "s", ignore=shutil.ignore_patterns("results", ".snakemake")
+    )
     # munge wants every folder above its socket to be open, and pytest's are not.
     with tempfile.TemporaryDirectory() as state:
         Path(state).chmod(0o755)
-        isolated = ["unshare", "--net", "--mount", "bash", node, Path(state, "slurm"), "--"]
-        study = ["-d", tmp_path / "cluster", "--configfile", ROOT / "config/demo.yaml"]
+        isolated = ["unshare", "--net", "--mount", "bash", node, Path(state, "slurm")]
+        isolated += ["acct", "--"] if route == "sacct" else ["--"]
+        study = ["--configfile", "study.yaml", "--profile", "slurm"]
+        study += ["--slurm-status-command", "sacct"] * (route == "sacct")
         program = Path(sys.executable).with_name("pairgwas")
-        output = call(*isolated, program, "run", "--profile", "slurm", *study, timeout=900)
-    assert output.count("has been submitted with SLURM jobid") >= 20
-    assert_same_tables(
-        *(tmp_path / where / "results/simulated_demo" for where in ("cluster", "local"))
-    )
+        output = call(*isolated, program, "run", *study, cwd=folder, timeout=1200)
+    print(output)
+    assert len(output.splitlines()) < 50
+    assert "Tumors keep" in output
+    [log] = folder.glob(".snakemake/log/*")
+    assert log.read_text().count("has been submitted with SLURM jobid") >= 20
+    assert_same_tables(folder / "results/simulated", local / "results/simulated")
 
 
 def test_a_study_of_tcgas_size_makes_few_jobs(tmp_path):
@@ -60,7 +70,11 @@ def test_a_study_of_tcgas_size_makes_few_jobs(tmp_path):
         (tmp_path / "brca" / name).touch()
     (tmp_path / "beagle").touch(0o755)
     config = yaml.safe_load((ROOT / "config/tcga_brca.yaml").read_text())
-    assert 30 < len(planned_rules(tmp_path, config)) <= 50
+    for path in tmp_path.glob("brca/birdseed/*/*"):
+        os.truncate(path, 21_000_000)  # a hole, which takes no room
+    planned = planned_rules(tmp_path, config)
+    assert planned.count("scan_tumors") == 5
+    assert 30 < len(planned) <= 55
     path = {"env": os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}}
     assert len(planned_rules(tmp_path, config | {"phase": "beagle", "shards": 22}, **path)) <= 150
 

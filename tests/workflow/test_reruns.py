@@ -1,9 +1,13 @@
 """All that pairgwas wrote in a results folder belongs to the last run."""
 
+import io
 import json
+import re
 import shutil
 import tarfile
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from xopen import xopen
@@ -21,14 +25,26 @@ NEW_COLUMNS += ("ref_allele",)
 RANKED_LISTS = ("paper/table4.tsv", "paper/table5.tsv")
 
 
-def without_haplotype_test(text):
-    rows = [line.split("\t") for line in text.splitlines()]
-    kept = [
-        i
-        for i, name in enumerate(rows[0])
-        if not name.startswith(FROM_HAPLOTYPE_TEST + NEW_COLUMNS)
+# The chains now draw other random numbers. Their diagnostics are noise, and R's tails are loose.
+FROM_CHAINS = {"_single$|_multi$": 0.03, "_R_median$": 0.15, "_R_q0?|_rhat$|_ess$|_distance$": None}
+
+
+def assert_same_but_for_the_changes(new, old, name):
+    tables = [
+        pd.read_csv(io.StringIO(text), sep="\t", dtype=str, keep_default_na=False)
+        for text in (new, old)
     ]
-    return sorted([row[i] for i in kept] for row in rows)
+    kept = [own for own in tables[0] if not own.startswith(FROM_HAPLOTYPE_TEST + NEW_COLUMNS)]
+    assert kept == [own for own in tables[1] if not own.startswith(FROM_HAPLOTYPE_TEST)], name
+    exact = [own for own in kept if not re.search("|".join(FROM_CHAINS), own)]
+    new, old = (own.sort_values(exact, ignore_index=True) for own in tables)
+    assert new[exact].equals(old[exact]), name
+    for pattern, error in FROM_CHAINS.items():
+        found, expected = (
+            own.filter(regex=pattern).replace("NA", "nan").to_numpy(float) for own in (new, old)
+        )
+        assert np.array_equal(np.isnan(found), np.isnan(expected)), name
+        assert error is None or np.allclose(found, expected, error, error, equal_nan=True), name
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +78,7 @@ def test_a_folder_of_the_first_release_is_brought_up_to_date(released):
     assert set(after) == {*before, *NEW_TABLES}
     for name, text in before.items():
         if "loh_freq" not in name and "private/loh_" not in name and name not in RANKED_LISTS:
-            assert without_haplotype_test(after[name]) == without_haplotype_test(text), name
+            assert_same_but_for_the_changes(after[name], text, name)
     assert not (results / "private/work/layouts").exists()
     assert not (results / "UNFINISHED.txt").exists()
     assert planned_rules(study, config) == []

@@ -4,12 +4,14 @@ import gzip
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 
-from support.studies import ROOT, planned_rules, read, run, simulate
+from support.studies import ROOT, call, planned_rules, read, run, simulate
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +35,9 @@ def test_three_forms_give_the_same_tables_and_one_new_file_reruns_one_batch(fold
     texts = []
     for form in ("vcf", "plink", "tcga"):
         output = run(folder, config_for(folder, form), f"results/{form}/snps.tsv.gz")
-        texts.append(
-            [(folder / "results" / form / n).read_bytes() for n in ("genes.tsv", "snps.tsv.gz")]
-        )
+        # Only a VCF names REF.
+        snps = read(folder / "results" / form / "snps.tsv.gz").drop(columns="ref_allele")
+        texts.append([(folder / "results" / form / "genes.tsv").read_text(), snps.to_csv()])
     assert texts[0] == texts[1] == texts[2]
     assert len(re.findall(r"converted (\d+) of this batch's \1 ", output)) == 3
 
@@ -126,3 +128,58 @@ def test_a_call_matrix_with_an_sdrf_gives_the_same_counts(folder):
             pd.read_parquet(folder / "results" / config["name"] / "private/work/snps.parquet")
         )
     assert counts[0].equals(counts[1])
+
+
+def test_the_guide_compares_and_pools_three_cancers(tmp_path, server):
+    """One simulated download is dealt to three projects, and a fifth of its normals are solid."""
+    source, folder = tmp_path / "source", tmp_path / "work"
+    simulate(source, "--format", "tcga", "--pairs", 330, "--snps", 1200, "--spacing", 40_000)
+    sheet = read(source / "tcga/gdc_sample_sheet.tsv")
+    numbers = sheet["Case ID"].str[-4:].astype(int)
+    sheet["Sample ID"] = sheet["Sample ID"].mask(
+        numbers % 5 == 0, sheet["Sample ID"].str.replace("-10A", "-11A")
+    )
+    server.files["/hg19/database/refFlat.txt.gz"] = gzip.compress(
+        (source / "refFlat.txt").read_bytes()
+    )
+    for number, cancer in enumerate(("brca", "ov", "skcm")):
+        own = sheet[numbers % 3 == number]
+        for file_id in own["File ID"]:
+            shutil.copytree(
+                source / "tcga/birdseed" / file_id, folder / cancer / "birdseed" / file_id
+            )
+        own.to_csv(folder / cancer / "gdc_sample_sheet.tsv", sep="\t", index=False)
+        shutil.copy(source / "tcga/clinical.tsv", folder / cancer)
+        shutil.copy(source / "simulated_gene_counts.tsv", folder / cancer / "cosmic.csv")
+        # With its downloads in place, from our own server, a run has no rule that could fetch one.
+        server.projects[f"TCGA-{cancer.upper()}"] = {
+            "a-1": (source / "simulated_mutations.maf.gz").read_bytes()
+        }
+        config = yaml.safe_load((ROOT / f"config/tcga_{cancer}.yaml").read_text())
+        run(folder, config | {"downloads": {"ucsc": server.url, "gdc": server.url}}, "download")
+        assert (folder / f"downloads/gdc/TCGA-{cancer.upper()}/files.json").exists()
+    assert (folder / "downloads/hg19/refFlat.txt.gz").exists()
+    shutil.copy(source / "tcga/GenomeWideSNP_6.na35.annot.csv", folder)
+
+    commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tcga.md").read_text(), re.S)[-1]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    output = call("bash", "-e", "-c", commands, cwd=folder, env=os.environ | {"PATH": path})
+    assert "Report: pooled/report.html" in output
+
+    [planted] = read(source / "truth/planted.tsv").itertuples()
+    pooled = read(folder / "pooled/genes.tsv").set_index("gene").loc[planted.gene]
+    alone = [
+        read(own).set_index("gene").p_value[planted.gene]
+        for own in folder.glob("results/*/genes.tsv")
+    ]
+    assert (pooled.signal, pooled.n_studies, len(alone)) == (1, 3, 3)
+    assert pooled.p_value < min(alone) / 1000
+    assert read(folder / "pooled/signal_studies.tsv").study[:3].tolist() == [
+        "tcga_brca",
+        "tcga_ov",
+        "tcga_skcm",
+    ]
+    assert read(folder / "results/tcga_ov/strata/levels.tsv").level.tolist() == [
+        "blood",
+        "solid tissue",
+    ]

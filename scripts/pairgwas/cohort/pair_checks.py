@@ -9,11 +9,12 @@ from pairgwas.base.errors import InputError
 from pairgwas.base.fast_math import popcount
 from pairgwas.base.genome import X
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import evenly
 from pairgwas.base.threads import in_threads
 from pairgwas.cohort.contamination import estimate_contamination
 from pairgwas.cohort.counts import nine_counts
 from pairgwas.cohort.outputs import CHECKED_PATIENTS, PANEL
-from pairgwas.cohort.panel import MAD_TO_SD, choose_panel, evenly
+from pairgwas.cohort.panel import MAD_TO_SD, choose_panel
 from pairgwas.cohort.sex import infer_sex
 from pairgwas.people.outputs import ROSTER, ROSTER_FILE
 from pairgwas.people.roster import require_patients

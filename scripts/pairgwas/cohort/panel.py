@@ -4,6 +4,7 @@ import allel
 import numpy as np
 import pandas as pd
 
+from pairgwas.base.ranges import evenly
 from pairgwas.base.threads import in_threads
 from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
 from pairgwas.store.blocks import block_calls, snp_blocks
@@ -17,11 +18,6 @@ _LEAST_MAF = 0.05
 _MOST_MISSING = 0.5
 _MOST_PEOPLE_FOR_LD = 500
 _PRUNING = {"size": 50, "step": 10, "threshold": 0.2}
-
-
-def evenly(total: int, most: int) -> np.ndarray:
-    """At most `most` numbers, spread over range(total)."""
-    return np.arange(min(total, most)) * total // max(min(total, most), 1)
 
 
 def choose_panel(store: Store, normals: np.ndarray) -> pd.DataFrame:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.genome import X, is_pseudoautosomal
+from pairgwas.base.ranges import evenly
 from pairgwas.cohort.counts import genotype_counts, minor_frequency, sample_mask
-from pairgwas.cohort.panel import evenly
 from pairgwas.people.sexes import FEMALE, MALE
 from pairgwas.store.blocks import block_calls, snp_blocks
 from pairgwas.store.packing import MISSING

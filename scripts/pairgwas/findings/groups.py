@@ -2,8 +2,30 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from pairgwas.haplotypes.scores import Scores
+from pairgwas.model.calibration import calibrated_p, estimate_tau
+
+
+def _differences(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """The heterogeneity on one degree of freedom, and the information that it rests on."""
+    information = np.nan_to_num(scores.information)
+    beside_largest = information.sum(axis=-1) - information.max(axis=-1, initial=0)
+    return chdtri(1, np.maximum(scores.heterogeneity()[0], 1e-300)), beside_largest / 4
+
+
+def tau_between(scores: Scores) -> float:
+    """How far the groups' log odds differ at null SNPs, from (SNPs, groups) over the genome.
+
+    A site's faults are fitted over all patients, so a plate's own push it and the rest apart.
+    """
+    statistic, information = _differences(scores)
+    return estimate_tau(statistic[~np.isnan(statistic)], information[~np.isnan(statistic)])
+
+
+def heterogeneity_p(scores: Scores, tau: float) -> np.ndarray:
+    return calibrated_p(*_differences(scores), tau)
 
 
 def group_effects(
@@ -17,9 +39,13 @@ def group_effects(
 
 
 def compare_groups(
-    scores: Scores, n_informative: np.ndarray, has_intervals: np.ndarray, without: Scores
+    scores: Scores,
+    n_informative: np.ndarray,
+    has_intervals: np.ndarray,
+    without: Scores,
+    tau: float,
 ) -> pd.DataFrame:
     """The rows of outputs.GROUP_COLUMNS for one SNP. `without` has all others but each group."""
     return group_effects(scores, n_informative, has_intervals).assign(
-        p_without=without.p, heterogeneity_p=scores.heterogeneity()[0].item()
+        p_without=without.p, heterogeneity_p=heterogeneity_p(scores, tau).item()
     )

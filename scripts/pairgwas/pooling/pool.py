@@ -8,7 +8,7 @@ import pandas as pd
 
 from pairgwas.base.errors import InputError
 from pairgwas.findings.gene_ranks import rank_by_p
-from pairgwas.findings.groups import compare_groups, group_effects
+from pairgwas.findings.groups import compare_groups, group_effects, heterogeneity_p, tau_between
 from pairgwas.findings.signals import SignalSearch
 from pairgwas.haplotypes.scores import Scores
 from pairgwas.haplotypes.statistics import guarded, snp_tests
@@ -48,14 +48,16 @@ def _loci(studies: Sequence[SharedStudy]) -> pd.DataFrame:
     return joined.agg(bounds).sort_values(["chrom", "start", "end", "gene"], ignore_index=True)
 
 
-def _pooled_snps(aligned: Aligned, has_intervals: np.ndarray) -> tuple[pd.DataFrame, float]:
+def _pooled_snps(
+    aligned: Aligned, has_intervals: np.ndarray, between: float
+) -> tuple[pd.DataFrame, float]:
     # A probe's bias that is too small for any one study to see adds up over those that share it.
     scores, tau = guarded(aligned.scores.pooled(), aligned.snps)
     snps = aligned.snps.assign(
         **snp_tests(scores),
         n_informative=aligned.n_informative.sum(axis=1),
         n_studies=np.count_nonzero(aligned.signs, axis=1),
-        heterogeneity_p=aligned.scores.heterogeneity()[0],
+        heterogeneity_p=heterogeneity_p(aligned.scores, between),
     )
     of_sparse = np.nansum(aligned.scores.information[:, ~has_intervals], axis=1)
     is_sparse = of_sparse > aligned.scores.pooled().information / 2
@@ -89,16 +91,22 @@ def _without_each(scores: Scores) -> Scores:
 
 
 def _signal_studies(
-    studies: Sequence[SharedStudy], aligned: Aligned, signals: pd.DataFrame, tau: float
+    studies: Sequence[SharedStudy],
+    aligned: Aligned,
+    signals: pd.DataFrame,
+    taus: tuple[float, float],
 ) -> Iterator[pd.DataFrame]:
+    """`taus` are that of the pool, and that between the studies."""
     yield empty(out.SIGNAL_STUDIES)
     described = {"study": [own.name for own in studies], "n_patients": [s.n_pairs for s in studies]}
     for signal in signals.itertuples():
         row = aligned.snps.index.get_loc(signal.site)
         is_effect = signal.favored_allele == aligned.snps["effect_allele"].iloc[row]
         scores = _toward(aligned.scores[row], 1 if is_effect else -1)
-        without = _without_each(scores).shrunk(tau)
-        rows = compare_groups(scores, aligned.n_informative[row], _has_intervals(studies), without)
+        without = _without_each(scores).shrunk(taus[0])
+        rows = compare_groups(
+            scores, aligned.n_informative[row], _has_intervals(studies), without, taus[1]
+        )
         lead = {name: getattr(signal, name) for name in ("signal", "lead_snp", "favored_allele")}
         yield rows.assign(**lead, **described)
 
@@ -144,8 +152,11 @@ def pool(studies: Sequence[SharedStudy]) -> Pool:
         raise InputError(f"{', '.join(untested)}: no SNP could be tested there. Leave it out.")
     aligned = align(studies)
     likenesses = require_separate_patients(studies, aligned)
-    snps, tau = _pooled_snps(aligned, _has_intervals(studies))
+    between = tau_between(aligned.scores)
+    snps, tau = _pooled_snps(aligned, _has_intervals(studies), between)
     genes, signals = _findings(snps, _loci(studies))
-    by_study = pd.concat(_signal_studies(studies, aligned, signals, tau), ignore_index=True)
+    by_study = pd.concat(
+        _signal_studies(studies, aligned, signals, (tau, between)), ignore_index=True
+    )
     replication = pd.concat(_replication(studies, aligned), ignore_index=True)
     return Pool(studies, aligned, likenesses, tau, snps, genes, signals, by_study, replication)

@@ -93,7 +93,19 @@ def _draw_counts(axes: Any, lead: pd.Series) -> None:
 
 def draw_locus(target: Any, snps: pd.DataFrame, nodes: pd.DataFrame) -> Figure:
     """`target` is a row of outputs.LOCI, with its rows of LOCUS_SNPS and LOCUS_NODES."""
-    figure, grid = style.panels(6, 3, 2, width_ratios=(5, 1), height_ratios=(1.1, 1.1, 0.9))
+    # Fixed margins, since working them out would take longer than drawing.
+    figure = Figure((style.WIDTH, 6))
+    figure.set_layout_engine("none")
+    margins = {
+        "left": 0.07,
+        "right": 0.98,
+        "top": 0.88,
+        "bottom": 0.02,
+        "hspace": 0.3,
+        "wspace": 0.14,
+    }
+    ratios = {"width_ratios": (5.6, 1), "height_ratios": (1.1, 1.1, 0.9)}
+    grid = figure.subplots(3, 2, gridspec_kw=margins | ratios)
     (p_values, counts), (trees, tree_key), (linkage, linkage_key) = grid
     figure.suptitle(f"{target.name[:60]}: p = {target.p_value:.2g}", x=0.01, ha="left", size=12)
     for key in (tree_key, linkage_key):

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.base.errors import InputError
+from pairgwas.base.ranges import evenly
 from pairgwas.base.threads import spans
 from pairgwas.cohort.outputs import COHORT, PATIENTS, SNPS, UNASSIGNED
 from pairgwas.findings.effects import detectable_odds, gene_levels, toward_favored
 from pairgwas.findings.gene_ranks import rank_by_p
-from pairgwas.findings.groups import compare_groups
+from pairgwas.findings.groups import compare_groups, heterogeneity_p, tau_between
 from pairgwas.findings.outputs import SIGNALS
 from pairgwas.haplotypes.leans import as_matrix
 from pairgwas.haplotypes.outputs import LEANS, RETENTION, RETENTION_RECORD
+from pairgwas.haplotypes.scores import Scores
 from pairgwas.haplotypes.statistics import guarded
 from pairgwas.people.outputs import FROM_BARCODES
 from pairgwas.people.roster import LEAST_PEOPLE
@@ -31,6 +33,7 @@ from pairgwas.tables.parquet import empty, rows_of
 from pairgwas.tables.typed import plain
 
 _MOST_SUMS = 8_000_000  # SNPs times levels, in memory at once
+_SNPS_FOR_TAU = 30_000
 
 
 def _strata(
@@ -82,6 +85,11 @@ class _Genome:
             sums[rows_of(self.snps.index, rows.index)] = level_sums(as_matrix(rows), levels, n)
         return sums
 
+    def scores(self, levels: np.ndarray, taus: np.ndarray, sites: pd.Index) -> Scores:
+        """(sites, levels), each level's shrunk by its tau."""
+        parts = [self.sums(levels, len(taus), sites[own]) for own in spans(len(sites), 1 << 16)]
+        return as_scores(np.concatenate([np.zeros((0, len(taus), 4)), *parts]))[0].shrunk(taus)
+
     def level_genes(self, sums: np.ndarray) -> tuple[pd.DataFrame, float]:
         """One level's ranked genes, and its tau: a plate, say, has biases of its own."""
         scores, n_informative = as_scores(sums)
@@ -108,7 +116,9 @@ def _ranked_levels(genome: _Genome, levels: pd.Series) -> Iterator[tuple[str, pd
         yield from ((name, *genome.level_genes(sums[:, i])) for i, name in enumerate(some))
 
 
-def _level_signals(genome: _Genome, levels: pd.Series, taus: np.ndarray) -> Iterator[pd.DataFrame]:
+def _level_signals(
+    genome: _Genome, levels: pd.Series, taus: np.ndarray, between: float
+) -> Iterator[pd.DataFrame]:
     signals, names = genome.study.load(SIGNALS), levels.cat.categories
     if signals.empty:
         return
@@ -122,13 +132,13 @@ def _level_signals(genome: _Genome, levels: pd.Series, taus: np.ndarray) -> Iter
         scores, n_informative = as_scores(own[:-1])
         without = as_scores(own.sum(axis=0) - own[:-1])[0].shrunk(genome.record["tau"])
         has_intervals = np.array(not genome.record["is_sparse"])
-        rows = compare_groups(scores.shrunk(taus), n_informative, has_intervals, without)
+        rows = compare_groups(scores.shrunk(taus), n_informative, has_intervals, without, between)
         lead = {name: getattr(signal, name) for name in ("signal", "lead_snp", "favored_allele")}
         yield rows.assign(**lead, **described)
 
 
 def _stratum(genome: _Genome, name: str, levels: pd.Series) -> Parts:
-    names, codes = levels.cat.categories, levels.cat.codes.to_numpy()
+    codes = levels.cat.codes.to_numpy()
     summary = levels.value_counts(sort=False).rename_axis("level").to_frame("n_patients")
     summary = summary.assign(tau=np.nan, n_significant=pd.NA, genes=None, detectable_odds=np.nan)
     ranked = {}
@@ -137,22 +147,16 @@ def _stratum(genome: _Genome, name: str, levels: pd.Series) -> Parts:
         found = len(significant), ",".join(significant) or None, genes["detectable_odds"].median()
         summary.loc[level, summary.columns[1:]] = tau, *found
     taus = summary["tau"].fillna(genome.record["tau"]).to_numpy()
-    if ranked:
-        leads = pd.Index(np.unique([genes["lead_site"] for genes in ranked.values()]))
-        differences = np.concatenate(
-            [
-                as_scores(genome.sums(codes, len(names), leads[span]))[0]
-                .shrunk(taus)
-                .heterogeneity()[0]
-                for span in spans(len(leads), 1 << 16)
-            ]
-        )
+    tested = genome.snps.index[genome.snps["retention_p"].notna()]
+    between = tau_between(genome.scores(codes, taus, tested[evenly(len(tested), _SNPS_FOR_TAU)]))
+    leads = pd.Index(sorted(set().union(*(genes["lead_site"] for genes in ranked.values()))))
+    differences = heterogeneity_p(genome.scores(codes, taus, leads), between)
     for level, genes in ranked.items():
         genes = genes.assign(heterogeneity_p=differences[rows_of(leads, genes["lead_site"])])
         genes = genes.assign(stratum=name, level=level)[list(out.LEVEL_GENES.columns)]
         yield out.LEVEL_GENES, genes.reset_index(drop=True)
         yield out.LEVEL_HITS, genes[genes["q_value"] < SIGNIFICANT_Q].reset_index(drop=True)
-    for rows in _level_signals(genome, levels, taus):
+    for rows in _level_signals(genome, levels, taus, between):
         yield out.LEVEL_SIGNALS, rows.assign(stratum=name)
     summary = summary.reset_index().astype({"level": "str", "n_significant": "Int64"})
     yield out.LEVELS, summary.assign(stratum=name)
