@@ -92,8 +92,11 @@ def test_a_job_reads_only_its_rules_inputs(tmp_path):
 
 def test_every_output_is_declared_once_with_its_meanings():
     import pairgwas.report.outputs  # noqa: F401 (it brings in all the others)
+    from pairgwas.pooling import outputs as pooling
 
-    paths = [path for output in DECLARED for path in output.paths]
+    # A pool has a folder of its own.
+    of_pool = [pooling.POOLED_SNPS, pooling.POOLED_GENES, pooling.POOLED_SIGNALS]
+    paths = [path for output in DECLARED if output not in of_pool for path in output.paths]
     assert len(set(paths)) == len(paths) > 70
     tables = [output for output in DECLARED if isinstance(output, Table)]
     assert all(column.meaning for own in tables for column in own.columns.values())

@@ -74,7 +74,9 @@ def test_the_patients_d_add_up_to_the_sums(arrays):
     d = own.leans / FULL_LEAN
     assert not d[arrays[0] != 1].any()
     for power, sums in ((1, own.sum_d), (2, own.sum_d_squared), (4, own.sum_d_fourth)):
-        assert (d**power).sum(axis=1) == pytest.approx(sums, abs=0.15)
+        # A d near 1 is rounded up by as much as half a step, and a power multiplies that.
+        rounding = (power - 1) / 2 / FULL_LEAN
+        assert (d**power).sum(axis=1) == pytest.approx(sums, abs=0.15, rel=rounding)
     assert np.array_equal((np.abs(d) > 0.5).sum(axis=1), own.n_informative)
 
 

@@ -22,7 +22,7 @@ FILES = Path(__file__).parents[1] / "cases/single_files"
 def test_real_refflat_is_read_for_its_own_build_only(data, tmp_path, build, other):
     path = data / f"annotation/refFlat.{build}.2019-07.txt.gz"
     table = pd.read_csv(path, sep="\t", header=None)
-    assert len(read_refflat(str(path), build)) == table[2].str.fullmatch(r"chr\d+").sum()
+    assert len(read_refflat(str(path), build)) == table[2].str.fullmatch(r"chr(\d+|X)").sum()
     table[table[2] == "chr22"].to_csv(tmp_path / "22.txt", sep="\t", header=False, index=False)
     for own in (path, tmp_path / "22.txt"):
         with pytest.raises(InputError, match=f"is on {build}.*build: {other}"):
@@ -43,8 +43,9 @@ def test_refflat_comes_back_and_a_cut_one_is_refused(tmp_path, seed):
 def test_gmt_and_bed(tmp_path):
     gmt = write(tmp_path / "a.gmt", "one, two\tna\tA\tB\tA\t\r\n\nempty\t\n")
     assert read_gmt(gmt) == {"one, two": ["A", "B"], "empty": []}
-    bed = write(tmp_path / "a.bed", "track name=x\nchr2\t0\t1e+01\nchrX\t0\t5\n1 4 9 =tad\n")
-    assert read_bed(bed, "hg19").to_numpy().tolist() == [["=tad", 1, 5, 9], ["2:1-10", 2, 1, 10]]
+    bed = write(tmp_path / "a.bed", "track name=x\nchr2\t0\t1e+01\nchrX\t0\t5\n1 4 9 =tad\nY 0 5\n")
+    expected = [["=tad", 1, 5, 9], ["2:1-10", 2, 1, 10], ["X:1-5", 23, 1, 5]]
+    assert read_bed(bed, "hg19").to_numpy().tolist() == expected
     with pytest.raises(InputError, match=r"line 1: the start is '100\.000'"):
         read_bed(write(tmp_path / "a.bed", "chr1\t100.000\t200000\n"), "hg19")
     with pytest.raises(InputError, match="line 1: a GMT line"):

@@ -101,7 +101,7 @@ def test_the_manhattan_plot_leads_to_a_locus_with_its_genes_and_trees(results):
             return [box.x + box.width / 2, box.y + box.height / 2];
         }"""
         page.mouse.click(*page.evaluate(place, f"{best.snp}<br>"))
-        page.wait_for_function(f"byId('detail').dataset.drawn.startsWith('Around {chrom}:')")
+        page.wait_for_function(f"() => byId('detail').dataset.drawn.startsWith('Around {chrom}:')")
         [x] = traces(page, "locus")["chosen SNP"]["x"]
         assert x == pytest.approx(best.pos / 1e6, abs=0.1)
 

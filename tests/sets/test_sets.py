@@ -13,7 +13,7 @@ from pairgwas.runs import pipeline
 from pairgwas.sets import ranking
 from pairgwas.sets.genes import rank_genes
 from pairgwas.sets.layout import Layout
-from pairgwas.sets.outputs import DOMAINS, GENES, PATHWAYS
+from pairgwas.sets.outputs import DOMAINS, GENE_EFFECTS, GENES, PATHWAYS
 from pairgwas.sets.pathways import rank_pathways
 from pairgwas.sets.ranking import best_by
 from pairgwas.sets.regions import rank_regions
@@ -106,6 +106,7 @@ def test_scores_of_genes_and_pathways_by_hand(tmp_path, priors, monkeypatch):
     segments, members = cut_into_segments(loci, members_within(loci, index), 26, 2)
     members["unlinked"] = [True, False, False, True, True]
     study.write(Layout(loci, segments, members).parts("genes", 1))
+    fill(study, GENE_EFFECTS, pd.RangeIndex(2), set=[0, 1], chrom=1)
     study.write(rank_genes(study, priors))
     genes = study.load(GENES)
     assert genes.gene.tolist() == ["A", "B"]

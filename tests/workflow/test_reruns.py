@@ -122,7 +122,7 @@ def test_a_second_run_leaves_nothing_of_the_first(released, tmp_path):
         "P00008",
     ]
     for name in left:
-        if ".tsv" in name and name != "private/patients.tsv":
+        if name.endswith((".tsv", ".tsv.gz")) and name != "private/patients.tsv":
             with xopen(results / name) as file:
                 assert "P00007" not in file.read(), name
     report = (results / "report.html").read_text()

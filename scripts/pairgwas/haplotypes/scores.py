@@ -95,14 +95,14 @@ class Scores:
         return {"odds": _as_odds(estimate), "odds_low": _as_odds(low), "odds_high": _as_odds(high)}
 
     def detectable_odds(self, level: np.ndarray | float) -> np.ndarray:
-        """The least odds that give p < `level` with the chance POWER; infinite if none does."""
+        """The least odds that give p < `level` with the chance POWER; infinite from 199 on."""
         n, z_power = self.information, float(ndtri(POWER))
         with np.errstate(divide="ignore", invalid="ignore"):
             needed = -ndtri(level / 2) / np.sqrt(n)
             spread = z_power**2 * self.certainty / n**2
             margin = np.sqrt(z_power**2 / n * (1 + spread) - spread * needed**2)
             tilt = (needed + margin) / (1 + spread) * self._stretch
-        return _as_odds(np.where((needed < 1) & (tilt < 1), tilt, 1))
+        return _as_odds(np.where((needed < 1) & (tilt < _MOST_TILT), tilt, 1))
 
     def heterogeneity(self) -> tuple[np.ndarray, np.ndarray]:
         """The p-value for one t in all groups on the last axis, and how many groups had a say."""
