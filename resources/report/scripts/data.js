@@ -1,13 +1,17 @@
 // Unpack what report/shipping.py packed, each part when it is first needed.
 
-async function unpack(name) {
-  const { body } = await fetch(byId(`blob-${name}`).value);
-  return new Response(body.pipeThrough(new DecompressionStream("gzip"))).text();
+// Decoded here, since fetching a data: address of this size takes several times as long.
+function unpack(name) {
+  const letters = atob(byId(`blob-${name}`).value);
+  const bytes = new Uint8Array(letters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
 function rowsOf(columns = {}) {
   const names = Object.keys(columns);
-  const rows = Array.from(columns[names[0]] ?? [], () => ({}));
+  const blank = Object.fromEntries(names.map((name) => [name, null])); // rows of one shape are fast
+  const rows = Array.from(columns[names[0]] ?? [], () => ({ ...blank }));
   for (const name of names) {
     const canBeInfinite = name.includes("odds");
     columns[name].forEach((value, i) => {
@@ -18,7 +22,7 @@ function rowsOf(columns = {}) {
 }
 
 async function loadStudy() {
-  const study = JSON.parse(await unpack("study"));
+  const study = await unpack("study").json();
   for (const name of ["genes", "signals", "credible", "absent", "elsewhere", "hits", "imbalance", "groups"]) {
     study[name] = rowsOf(study[name]);
   }
@@ -33,7 +37,7 @@ function addedUp(steps) {
 
 async function readNodes(chrom) {
   if (!byId(`blob-chr${chrom}`)) return [];
-  const packed = JSON.parse(await unpack(`chr${chrom}`));
+  const packed = await unpack(`chr${chrom}`).json();
   const nodes = addedUp(packed.pos).map((pos, i) => ({ pos, layer: packed.layer[i], name: packed.names[i] }));
   const parents = addedUp(packed.parent).values();
   nodes.forEach((node, i) => {

@@ -5,12 +5,11 @@ const LOG_P = "−log₁₀ p";
 const heightOf = (p) => -Math.log10(Math.max(p, 1e-300));
 const AXIS = { fixedrange: true, zeroline: false, showgrid: false, showline: true, linecolor: COLORS.gray, ticks: "outside", automargin: true };
 
-let plotly;
-
-function loadPlotly() {
-  plotly ??= unpack("plotly").then((text) => document.head.append(element("script", { text })));
-  return plotly;
-}
+// As a script with an address, it is parsed on another thread while the tables are drawn.
+const plotlyLoaded = unpack("plotly").blob().then((code) => new Promise((onload) => {
+  const src = URL.createObjectURL(new Blob([code], { type: "text/javascript;charset=utf-8" }));
+  document.head.append(element("script", { src, onload }));
+}));
 
 const levelLine = (p, yref) => ({
   type: "line", xref: "paper", x0: 0, x1: 1, yref, y0: heightOf(p), y1: heightOf(p), line: { color: COLORS.dark, width: 1, dash: "dash" },
@@ -27,8 +26,9 @@ function letScale(box) {
 
 // `onclick` gets the customdata of a point, or the name of a label.
 async function plot(box, traces, layout, onclick) {
-  await loadPlotly();
+  await plotlyLoaded;
   const isNew = !box.data;
+  if (isNew) box.replaceChildren();
   const shared = {
     font: { family: "system-ui, sans-serif", size: 12, color: "#1d1d1d" },
     margin: { l: 55, r: 10, t: 10, b: 50 },

@@ -16,19 +16,15 @@ function contentOf(row, column) {
   return COLUMNS[column]?.show(row) ?? cell(row[column]);
 }
 
-function sortKey(row, column) {
-  if (COLUMNS[column]?.key) return [COLUMNS[column].key(row)];
-  return [row[column], row[`${column}_log_odds`] ?? 0]; // posteriors tie at 1
-}
-
 function sorted(rows, column, sign) {
   const order = (a, b) => (a > b) - (a < b);
-  const keyed = rows.map((row) => [...sortKey(row, column), row]);
-  keyed.sort((a, b) => {
-    if (a[0] === null || b[0] === null) return (a[0] === null) - (b[0] === null);
-    return sign * (order(a[0], b[0]) || order(a[1], b[1]));
+  const keys = rows.map(COLUMNS[column]?.key ?? ((row) => row[column]));
+  const finer = `${column}_log_odds`; // posteriors tie at 1
+  const places = [...keys.keys()].sort((a, b) => {
+    if (keys[a] === null || keys[b] === null) return (keys[a] === null) - (keys[b] === null);
+    return sign * (order(keys[a], keys[b]) || order(rows[a][finer], rows[b][finer]));
   });
-  return keyed.map((entry) => entry.at(-1));
+  return places.map((place) => rows[place]);
 }
 
 const isText = (rows, column) => COLUMNS[column]?.isText || rows.some((row) => typeof row[column] === "string");

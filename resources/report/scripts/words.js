@@ -1,10 +1,12 @@
 // Numbers and elements. Users' text only ever goes in as text.
 
+const WHOLE = new Intl.NumberFormat("en-US");
+
 function cell(value) {
   if (value === null || value === undefined) return "NA";
   if (typeof value === "string") return value;
   if (!Number.isFinite(value)) return "∞";
-  if (Math.abs(value) >= 1000 || Number.isInteger(value)) return Math.round(value).toLocaleString("en-US");
+  if (Math.abs(value) >= 1000 || Number.isInteger(value)) return WHOLE.format(Math.round(value));
   return Math.abs(value) >= 0.001 ? String(Number(value.toPrecision(3))) : value.toExponential(1);
 }
 

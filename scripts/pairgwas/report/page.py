@@ -25,7 +25,6 @@ def _pictures(study: Study) -> dict[str, str]:
     """The page draws its own Manhattan plot and loci, and shows the best locus' LD."""
     shown = [own for own in (out.PCA, out.PAIR_CHECKS, *out.RESULT_FIGURES) if own in study]
     paths = {Path(own.paths[0]).stem: study.paths(own)[0] for own in shown}
-    paths.pop("manhattan", None)
     best = study.paths(out.LOCUS_FIGURES)[0].read_text().split()[0]
     paths["loci"] = (study.folder / out.LOCUS_FIGURES.pattern).with_name(f"{best}.png")
     return {name: data_uri("image/png", path.read_bytes()) for name, path in paths.items()}

@@ -1,4 +1,4 @@
-"""Pack tables into the report, for its scripts to draw. resources/report/data.js unpacks them."""
+"""Pack tables into the report, for its scripts to draw. There, data.js unpacks them."""
 
 import base64
 import gzip
@@ -20,7 +20,7 @@ def data_uri(kind: str, content: bytes) -> str:
 
 
 def packed(text: str) -> str:
-    return data_uri("application/gzip", gzip.compress(text.encode(), 5, mtime=0))
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
 
 
 def packed_json(content: object) -> str:
