@@ -75,7 +75,8 @@ def saved_table(page, button):
 def assert_nothing_is_cut_off(path):
     with opened(path, width=390) as page:
         assert page.evaluate(_CUT_OFF) == []
-    with opened(path) as page:
+    with opened(path, width=940) as page:
+        assert page.evaluate(_CUT_OFF) == []
         # A printer lays out the page as it was drawn, with no time for the plots to follow.
         page.evaluate("() => (Plotly.Plots.resize = () => {})")
         page.emulate_media(media="print")

@@ -15,7 +15,8 @@ function genomeAxis(chromosomes) {
 function chromosomeTicks(chromosomes, genome, width) {
   if (chromosomes.length === 1) {
     const [{ chrom, start, end }] = chromosomes;
-    const marks = [0.1, 0.3, 0.5, 0.7, 0.9].map((share) => Number((start + share * (end - start)).toPrecision(3)));
+    const step = Number((Math.max(end - start, 5) / 5).toPrecision(1));
+    const marks = [0, 1, 2, 3, 4, 5, 6, 7].map((i) => (Math.ceil(start / step) + i) * step).filter((pos) => pos <= end);
     const title = { text: `Chromosome ${chromName(chrom)} (Mb)` };
     return { title, tickvals: marks.map((pos) => genome.place(chrom, pos)), ticktext: marks.map((pos) => pos / 1e6) };
   }

@@ -22,7 +22,7 @@ from pairgwas.study.writing import Parts
 
 
 def _pictures(study: Study) -> dict[str, str]:
-    """The page draws its own Manhattan plot and loci, and shows the best locus' LD."""
+    """The page draws its own loci, and shows the best locus' LD."""
     shown = [own for own in (out.PCA, out.PAIR_CHECKS, *out.RESULT_FIGURES) if own in study]
     paths = {Path(own.paths[0]).stem: study.paths(own)[0] for own in shown}
     best = study.paths(out.LOCUS_FIGURES)[0].read_text().split()[0]
