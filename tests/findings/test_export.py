@@ -86,7 +86,8 @@ def test_the_gwas_catalogs_validator_accepts_it(tmp_path, tmp_path_factory, phas
     venv = tmp_path_factory.getbasetemp() / "validator"
     if not venv.exists():
         call(sys.executable, "-m", "venv", venv)
-        call(venv / "bin/pip", "install", "--quiet", "gwas-sumstats-tools", "click<8.2", "numpy<2")
+        undeclared = "click<8.2", "numpy<2", "six"
+        call(venv / "bin/pip", "install", "--quiet", "gwas-sumstats-tools", *undeclared)
     _, study = selected_cohort(
         tmp_path, pairs=100, snps=140_000, chromosomes=22, x_snps=2000, loh=0.4
     )

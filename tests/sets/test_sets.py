@@ -90,7 +90,7 @@ def test_thinning_matches_a_plain_greedy_choice(tmp_path):
 
 def fill(study, table, index, **columns):
     """Write a table with these columns, and anything in its others."""
-    others = {"text": "", "whole": 0, "number": 0.0, "flag": False}
+    others = {"text": "", "whole": 0, "whole or missing": 0, "number": 0.0, "flag": False}
     rest = {name: others[own.kind] for name, own in table.columns.items() if name != "site"}
     put(study, table, pd.DataFrame(rest | columns, index))
 
