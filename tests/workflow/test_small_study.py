@@ -16,7 +16,7 @@ from xopen import xopen
 
 from pairgwas.cli import main
 from support.browser import assert_nothing_is_cut_off, column, detail, opened, traces
-from support.pages import assert_page_matches_tables
+from support.pages import assert_page_matches_tables, in_the_clear
 from support.studies import (
     ROOT,
     assert_finds_the_planted_gene,
@@ -106,7 +106,8 @@ def test_what_describes_a_person_stays_private(study):
             assert not path.stat().st_mode & stat.S_IRWXO, path
         elif path.is_file() and path.suffix not in (".png", ".pdf", ".tbi"):
             with xopen(path, threads=0) as file:
-                text = re.sub(r"base64,[^\"]*", "", file.read())
+                text = in_the_clear(file.read())
+            assert path.name != "report.html" or '"lead_snp":["sim' in text
             assert not re.search(r"P\d{5}|cohort\.vcf", text), path
     assert not [p for p in study[0].glob("results/**/*.log") if "private" not in p.parts]
     assert not (study[0] / ".snakemake").stat().st_mode & stat.S_IRWXO
