@@ -18,8 +18,9 @@ from pairgwas.store.packing import MISSING
 from pairgwas.study.study import Study
 
 _DESCRIPTION = ["snp", "chrom", "pos", "effect_allele", "other_allele"]
-_FROM_RETENTION = {f"retention_{name}": name for name in (*SUMS, "p", "odds")}
-_FROM_RETENTION |= {f"retention_{name}": name for name in ("odds_low", "odds_high")}
+_FROM_RETENTION = {
+    f"retention_{name}": name for name in (*SUMS, "p", "odds", "odds_low", "odds_high")
+}
 _FROM_RETENTION["retention_n"] = "n_informative"
 
 

@@ -36,6 +36,11 @@ def as_matrix(rows: pd.DataFrame) -> np.ndarray:
     return np.frombuffer(bytearray().join(rows["leans"]), np.int8).reshape(len(rows), -1)
 
 
+def stored_leans(study: Study, sites: pd.Index) -> np.ndarray:
+    """(SNPs, pairs) int8, at `sites` in their order."""
+    return as_matrix(study.load(LEANS, sites=sites).loc[sites])
+
+
 def read_leans(study: Study, sites: pd.Index) -> np.ndarray:
-    """(SNPs, pairs) d toward the effect allele, at sorted `sites`."""
-    return as_matrix(study.load(LEANS, sites=sites).loc[sites]) / FULL_LEAN
+    """(SNPs, pairs) d toward the effect allele, at `sites` in their order."""
+    return stored_leans(study, sites) / FULL_LEAN

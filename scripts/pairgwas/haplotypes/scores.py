@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, erfc, ndtri
+from scipy.special import chdtrc, ndtri
+
+from pairgwas.model.mle import chi_square_p
 
 _Z = float(ndtri(0.975))
 POWER = 0.8
@@ -77,7 +79,7 @@ class Scores:
 
     @property
     def p(self) -> np.ndarray:
-        return erfc(np.sqrt(self.chi_square / 2))
+        return chi_square_p(self.chi_square)
 
     def odds(self) -> dict[str, np.ndarray]:
         """With the 95% interval of the t that the score test accepts: Wilson's, if all d are 1."""

@@ -38,11 +38,8 @@ def require_separate_patients(studies: Sequence[SharedStudy], aligned: Aligned) 
     measured = []
     for i, j in combinations(range(len(studies)), 2):
         inputs = [studies[k].record["inputs"] for k in (i, j)]
-        same_people = all(
-            inputs[0].get(key) == inputs[1].get(key) for key in ("genotypes", "pairs")
-        )
         settings = [studies[k].record["settings"] | {"name": ""} for k in (i, j)]
-        is_rerun = same_people and inputs[0] == inputs[1] and settings[0] == settings[1]
+        is_rerun = inputs[0] == inputs[1] and settings[0] == settings[1]
         likeness = _likeness(z[:, i], z[:, j], blocks)
         if is_rerun or (likeness and likeness[1]):
             sign = (

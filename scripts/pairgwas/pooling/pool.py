@@ -51,8 +51,9 @@ def _loci(studies: Sequence[SharedStudy]) -> pd.DataFrame:
 def _pooled_snps(
     aligned: Aligned, has_intervals: np.ndarray, between: float
 ) -> tuple[pd.DataFrame, float]:
+    pooled = aligned.scores.pooled()
     # A probe's bias that is too small for any one study to see adds up over those that share it.
-    scores, tau = guarded(aligned.scores.pooled(), aligned.snps)
+    scores, tau = guarded(pooled, aligned.snps)
     snps = aligned.snps.assign(
         **snp_tests(scores),
         n_informative=aligned.n_informative.sum(axis=1),
@@ -60,7 +61,7 @@ def _pooled_snps(
         heterogeneity_p=heterogeneity_p(aligned.scores, between),
     )
     of_sparse = np.nansum(aligned.scores.information[:, ~has_intervals], axis=1)
-    is_sparse = of_sparse > aligned.scores.pooled().information / 2
+    is_sparse = of_sparse > pooled.information / 2
     snps.loc[is_sparse, ["odds_low", "odds_high"]] = np.nan
     return snps, tau
 

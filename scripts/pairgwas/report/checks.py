@@ -25,10 +25,6 @@ class Check:
     text: str
 
 
-def _judged(name: str, doubts: list[str], otherwise: str) -> Check:
-    return Check(name, "doubtful", " ".join(doubts)) if doubts else Check(name, "good", otherwise)
-
-
 def check_pairs(patients: pd.DataFrame) -> Check:
     if patients["tumor"].isna().all():
         return Check("pairs", "not run", "This study has no tumors.")
@@ -93,7 +89,7 @@ def check_bias(record: dict[str, Any], snps: pd.DataFrame, signals: pd.DataFrame
         elif n_found := control_findings(snps["control_p"]):
             doubts.append(f"The negative control finds {counted(n_found, 'SNP')} in the normals.")
         text += " The negative control finds nothing."
-    return _judged("bias", doubts, text)
+    return Check("bias", "doubtful", " ".join(doubts)) if doubts else Check("bias", "good", text)
 
 
 def check_chains(segments: pd.DataFrame) -> Check:
@@ -101,6 +97,6 @@ def check_chains(segments: pd.DataFrame) -> Check:
     doubtful |= (segments.filter(like="_distance") > MOST_DISTANCE).any(axis=1)
     settled = f"{cell((~doubtful).sum())} of {counted(len(segments), 'segment')}"
     text = f"The Bayesian models' Markov chains settled in {settled}."
-    is_doubtful = doubtful.sum() > _MOST_DOUBTFUL_SEGMENTS * len(segments)
-    advice = f"{text} Raise mcmc.draws. No signal depends on them."
-    return _judged("chains", [advice] * int(is_doubtful), text)
+    if doubtful.sum() > _MOST_DOUBTFUL_SEGMENTS * len(segments):
+        return Check("chains", "doubtful", f"{text} Raise mcmc.draws. No signal depends on them.")
+    return Check("chains", "good", text)

@@ -15,7 +15,7 @@ from pairgwas.findings.effects import detectable_odds, gene_levels, toward_favor
 from pairgwas.findings.gene_ranks import rank_by_p
 from pairgwas.findings.groups import compare_groups, heterogeneity_p, tau_between
 from pairgwas.findings.outputs import SIGNALS
-from pairgwas.haplotypes.leans import as_matrix
+from pairgwas.haplotypes.leans import as_matrix, stored_leans
 from pairgwas.haplotypes.outputs import LEANS, RETENTION, RETENTION_RECORD
 from pairgwas.haplotypes.scores import Scores
 from pairgwas.haplotypes.statistics import guarded
@@ -76,10 +76,8 @@ class _Genome:
         members = members.merge(numbers)[["number", "site"]].rename(columns={"number": "set"})
         return loci.drop(columns="set"), members
 
-    def sums(self, levels: np.ndarray, n: int, sites: pd.Index | None = None) -> np.ndarray:
-        """At all SNPs, or at `sites` in their order."""
-        if sites is not None:
-            return level_sums(as_matrix(self.study.load(LEANS, sites=sites).loc[sites]), levels, n)
+    def sums(self, levels: np.ndarray, n: int) -> np.ndarray:
+        """At all SNPs."""
         sums = np.zeros((len(self.snps), n, 4), np.float32)
         for rows in filter(len, self.study.batches(LEANS)):
             sums[rows_of(self.snps.index, rows.index)] = level_sums(as_matrix(rows), levels, n)
@@ -87,7 +85,8 @@ class _Genome:
 
     def scores(self, levels: np.ndarray, taus: np.ndarray, sites: pd.Index) -> Scores:
         """(sites, levels), each level's shrunk by its tau."""
-        parts = [self.sums(levels, len(taus), sites[own]) for own in spans(len(sites), 1 << 16)]
+        leans = (stored_leans(self.study, sites[own]) for own in spans(len(sites), 1 << 16))
+        parts = [level_sums(own, levels, len(taus)) for own in leans]
         return as_scores(np.concatenate([np.zeros((0, len(taus), 4)), *parts]))[0].shrunk(taus)
 
     def level_genes(self, sums: np.ndarray) -> tuple[pd.DataFrame, float]:
@@ -124,7 +123,8 @@ def _level_signals(
         return
     sites, codes = pd.Index(signals["site"]), levels.cat.codes.to_numpy()
     # The patients of no level come last: they are in the cohort, whichever level is left out.
-    sums = genome.sums(np.where(codes < 0, len(names), codes), len(names) + 1, sites)
+    codes = np.where(codes < 0, len(names), codes)
+    sums = level_sums(stored_leans(genome.study, sites), codes, len(names) + 1)
     is_turned = signals["favored_allele"].array != genome.snps["effect_allele"][sites].array
     sums[np.asarray(is_turned), :, 0] *= -1
     described = {"level": names, "n_patients": levels.value_counts(sort=False).to_numpy()}
