@@ -7,7 +7,7 @@ if PAIRED:
             reads(SNPS),
         output:
             writes(FITS, MODEL_TESTS, LOH_CALIBRATION),
-        threads: THREADS
+        threads: threads_beside_shards
         resources:
             **scaled_needs(mb_per_million_snps=200, minutes=2),
         params:
@@ -21,7 +21,7 @@ if PAIRED:
             reads(SNPS, FITS, LOH_CALIBRATION),
         output:
             writes(EVIDENCE),
-        threads: THREADS
+        threads: threads_beside_shards
         resources:
             **scaled_needs(),
         params:

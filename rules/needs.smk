@@ -17,9 +17,16 @@ def sites_by_chromosome():
     return list(manifest["n_sites"].values()), len(manifest["samples"])
 
 
+def threads_beside_shards(wildcards, input):
+    """While the shards can fill every core, a job that asked for several would hold them up."""
+    (counts, _), cores = sites_by_chromosome(), workflow.resource_settings.cores
+    is_local = workflow.is_main_process and workflow.local_exec and cores
+    return 1 if is_local and cores <= min(len(SHARDS), len(counts)) else THREADS
+
+
 def threads_if_it_has_a_chromosome(wildcards, input):
     counts, _ = sites_by_chromosome()
-    return THREADS if int(wildcards.shard) < len(counts) else 1
+    return threads_beside_shards(wildcards, input) if int(wildcards.shard) < len(counts) else 1
 
 
 def threads_within_a_chromosome(wildcards, input):

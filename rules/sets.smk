@@ -35,7 +35,7 @@ if PAIRED:
             lambda wildcards: reads(SET_SOURCES[wildcards.kind]),
         output:
             writes(*layout_tables("{kind}")),
-        threads: THREADS
+        threads: threads_beside_shards
         resources:
             **scaled_needs(mb_per_million_snps=700),
         params:
@@ -97,7 +97,7 @@ if PAIRED:
             reads(*SNP_TESTS, FITS, EVIDENCE, sets.SINGLES),
         output:
             writes(sets.SNP_TABLE),
-        threads: THREADS
+        threads: threads_beside_shards
         resources:
             **scaled_needs(mb_per_million_snps=200, minutes=2),
         params:

@@ -8,26 +8,29 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
+_ELEMENTS = {types.float64: ir.DoubleType(), types.float32: ir.FloatType()}
+
 
 class _Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(name=f"Lanes({width})")
+    def __init__(self, width: int, number: types.Float) -> None:
+        self.number, self.vector = number, ir.VectorType(_ELEMENTS[number], width)
+        super().__init__(name=f"Lanes({width} {number})")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(ir.DoubleType(), lanes.width))
+        super().__init__(manager, lanes, lanes.vector)
 
 
-def lane_access(width: int, stride: int) -> tuple[Callable, Callable, Callable]:
+def lane_access(width: int, stride: int, kind: str = "float64") -> tuple[Callable, ...]:
     """load(array, i), store(array, i, lanes) and splat(number), for vectors of `width` floats.
 
-    Vector i starts at element i * stride of a C-contiguous float64 array, whatever its shape.
-    Bounds are not checked.
+    Vector i starts at element i * stride of a C-contiguous array of this `kind`, whatever its
+    shape. Bounds are not checked.
     """
-    lanes, vector = _Lanes(width), ir.VectorType(ir.DoubleType(), width)
+    lanes = _Lanes(width, getattr(types, kind))
+    vector, align = lanes.vector, lanes.number.bitwidth // 8
 
     def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -37,14 +40,14 @@ def lane_access(width: int, stride: int) -> tuple[Callable, Callable, Callable]:
     @intrinsic
     def load(typing_context: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(address(context, builder, signature, args), align=8, typ=vector)
+            return builder.load(address(context, builder, signature, args), align=align, typ=vector)
 
         return lanes(array, types.intp), generate
 
     @intrinsic
     def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            builder.store(args[2], address(context, builder, signature, args), align=8)
+            builder.store(args[2], address(context, builder, signature, args), align=align)
             return context.get_dummy_value()
 
         return types.void(array, types.intp, lanes), generate
@@ -55,7 +58,7 @@ def lane_access(width: int, stride: int) -> tuple[Callable, Callable, Callable]:
             first = builder.insert_element(vector(ir.Undefined), args[0], ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), width)(None))
 
-        return lanes(types.float64), generate
+        return lanes(lanes.number), generate
 
     return load, store, splat
 
@@ -68,6 +71,38 @@ def if_less(typing_context: Any, left: Any, right: Any, then: Any, otherwise: An
         return builder.select(builder.fcmp_ordered("<", args[0], args[1]), args[2], args[3])
 
     return left(left, left, left, left), generate
+
+
+@intrinsic
+def fused(typing_context: Any, left: Any, right: Any, added: Any) -> Any:
+    """left * right + added, in one step where the processor has one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.fmul(args[0], args[1], flags=["contract"])
+        return builder.fadd(product, args[2], flags=["contract"])
+
+    return left(left, left, left), generate
+
+
+@intrinsic
+def lane(typing_context: Any, lanes: Any, place: Any) -> Any:
+    return lanes.number(lanes, types.intp), lambda _, builder, __, args: builder.extract_element(
+        *args
+    )
+
+
+@intrinsic
+def lane_sum(typing_context: Any, lanes: Any) -> Any:
+    """The lanes added in pairs, and those sums in pairs."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = map(ir.IntType(32), range(lanes.vector.count))
+        terms = [builder.extract_element(args[0], place) for place in places]
+        while len(terms) > 1:
+            terms = [*terms[2:], builder.fadd(terms[0], terms[1])]
+        return terms[0]
+
+    return lanes.number(lanes), generate
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pairgwas.base.jit import inlined
+from pairgwas.base.jit import inlined, kernel
 
 
 @inlined
@@ -21,6 +21,15 @@ def random_bits(key: np.uint64, counter: int | np.integer) -> np.uint64:
 def random_uniform(key: np.uint64, counter: int) -> float:
     """Value number `counter` of the stream `key`, strictly between 0 and 1."""
     return float(np.int64(random_bits(key, counter) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@kernel
+def random_shorts(key: np.uint64, n: int) -> np.ndarray:
+    """The stream `key` as at least `n` uint16, for where so few bits will do."""
+    words = np.empty((n + 3) // 4, np.uint64)
+    for counter in range(len(words)):
+        words[counter] = random_bits(key, counter)
+    return words.view(np.uint16)
 
 
 def stream_keys(shared: Iterable[object], names: Iterable[object]) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Read a PLINK 1 fileset (.bed, .bim, .fam) into a piece of the store."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pairgwas.base.errors import InputError
 from pairgwas.base.genome import require_within_build
@@ -20,31 +21,34 @@ from pairgwas.store.planes import CALLS
 from pairgwas.store.sites import Flaw, describe_sites, last_positions
 
 BED_MAGIC = b"\x6c\x1b\x01"
-_POSITION = re.compile(r"-?[0-9]{1,12}")
+_POSITION, _COLUMNS = r"^-?[0-9]{1,12}$", 6
 
 
-def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in text_lines(path):
-        if len(fields := line.split()) == 6:
-            yield number, fields
-        elif fields:
-            raise InputError(f"{path}, line {number:,}: {len(fields)} columns, where PLINK has 6")
+def _column_blocks(bim: str, size: int) -> Iterator[list[pa.Array]]:
+    """The six columns of up to `size` lines at a time."""
+    rows = ((number, text) for number, line in text_lines(bim) if (text := line.strip()))
+    while block := dict(islice(rows, size)):
+        numbers, fields = list(block), pc.utf8_split_whitespace(pa.array(block.values()))
+        widths = pc.list_value_length(fields).to_numpy()
+        for row in np.flatnonzero(widths != _COLUMNS)[:1]:
+            raise InputError(
+                f"{bim}, line {numbers[row]:,}: {widths[row]} columns, where PLINK has {_COLUMNS}"
+            )
+        columns = [pc.list_element(fields, column) for column in range(_COLUMNS)]
+        if (row := pc.index(pc.match_substring_regex(columns[3], _POSITION), False).as_py()) >= 0:
+            raise InputError(f"{bim}, line {numbers[row]:,}: the position is not a whole number")
+        yield columns
 
 
 def _site_blocks(bim: str, size: int, build: str | None) -> Iterator[pd.DataFrame]:
-    rows = _rows(bim)
-    while block := list(islice(rows, size)):
-        for number, fields in block:
-            if not _POSITION.fullmatch(fields[3]):
-                raise InputError(f"{bim}, line {number:,}: the position is not a whole number")
-        contigs, names, _, positions, first, second = zip(*(row for _, row in block), strict=True)
-        codes = {*first, *second} - {"0"}
+    for contigs, names, _, positions, first, second in _column_blocks(bim, size):
+        codes = {*first.unique().to_pylist(), *second.unique().to_pylist()} - {"0"}
         if (codes <= set("1234") and codes) or codes == {"A", "B"}:
             raise InputError(
                 f"{bim}: its alleles are coded {' and '.join(sorted(codes))}, not as bases. Give"
                 " them their bases with plink --update-alleles, or --alleleACGT for 1 to 4."
             )
-        sites = describe_sites(names, contigs, list(map(int, positions)), first, second)
+        sites = describe_sites(names, contigs, positions.cast(pa.int64()).to_numpy(), first, second)
         require_within_build(last_positions(sites), build, bim)
         yield sites
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pairgwas.base.jit import inlined, kernel
+from pairgwas.base.lanes import fused, lane_access, lane_sum
 
 N_STRENGTHS = 5
 N_STATES = 1 + 2 * N_STRENGTHS
@@ -25,49 +26,66 @@ def signed(strengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], strengths, -strengths])
 
 
-# One side's strengths are a tuple, which stays in registers: with arrays, the chain is far slower.
-Five = tuple[Any, Any, Any, Any, Any]
-_B, _A = TOWARD_B.start, TOWARD_A.start
+# One side's strengths share a vector. Arrays of states are C-contiguous float32, a row per site.
+_load, _store, _splat = lane_access(N_STRENGTHS, stride=1, kind="float32")
+Row = int | np.integer
+_B, _A = FIRST_TOWARD_B, FIRST_TOWARD_A = TOWARD_B.start, TOWARD_A.start
+load_states, store_states, same_in_all_states = lane_access(
+    N_STATES, stride=N_STATES, kind="float32"
+)
 
 
 @inlined
-def _read(rows: np.ndarray, t: int, s: int) -> Five:
-    return rows[t, s], rows[t, s + 1], rows[t, s + 2], rows[t, s + 3], rows[t, s + 4]
+def load_side(states: np.ndarray, row: Row, first: Row) -> Any:
+    return _load(states, np.int64(row) * N_STATES + first)
+
+
+# The weights of the balanced state, of those toward B and of those toward A; and their total.
+Belief = tuple[Any, Any, Any, Any]
 
 
 @inlined
-def _write(rows: np.ndarray, t: int, s: int, x: Five) -> None:
-    rows[t, s], rows[t, s + 1], rows[t, s + 2], rows[t, s + 3], rows[t, s + 4] = x
+def _across(belief: Belief, redraw: np.float32, crossing: np.float32) -> Belief:
+    """Over one link, in either direction."""
+    balanced, b, a, total = belief
+    keep = _ONE - redraw
+    stay, cross = _splat(keep * (_ONE - crossing)), _splat(keep * crossing)
+    fresh = _splat(redraw * _FRESH_OTHER * total)
+    b, a = fused(stay, b, cross * a) + fresh, fused(stay, a, cross * b) + fresh
+    return keep * balanced + redraw * _FRESH_BALANCED * total, b, a, total
 
 
 @inlined
-def copy_states(source: np.ndarray, i: int, target: np.ndarray, t: int) -> None:
-    """All reads come before any write, so that they go through the vector lanes."""
-    balanced, b, a = source[i, BALANCED], _read(source, i, _B), _read(source, i, _A)
-    target[t, BALANCED] = balanced
-    _write(target, t, _B, b)
-    _write(target, t, _A, a)
+def _times(belief: Belief, states: np.ndarray, t: Row) -> tuple[Any, Any, Any]:
+    b, a = load_side(states, t, _B), load_side(states, t, _A)
+    return belief[0] * states[t, BALANCED], belief[1] * b, belief[2] * a
 
 
 @inlined
-def _times(x: Five, y: Five) -> Five:
-    return x[0] * y[0], x[1] * y[1], x[2] * y[2], x[3] * y[3], x[4] * y[4]
+def _seeing(belief: Belief, likelihoods: np.ndarray, t: Row) -> Belief:
+    """The new total is the likelihood of this heterozygote, given those seen before."""
+    (balanced, b, a), scale = _times(belief, likelihoods, t), _ONE / belief[3]
+    total = (balanced + lane_sum(b + a)) * scale
+    return balanced * scale, b * _splat(scale), a * _splat(scale), total
 
 
 @inlined
-def _sum(x: Five) -> np.float32:
-    return (x[0] + x[1]) + (x[2] + x[3]) + x[4]
+def _keep(states: np.ndarray, t: Row, balanced: np.float32, b: Any, a: Any) -> None:
+    states[t, BALANCED] = balanced
+    _store(states, np.int64(t) * N_STATES + _B, b)
+    _store(states, np.int64(t) * N_STATES + _A, a)
 
 
 @inlined
-def _mix(x: Five, of_x: np.float32, y: Five, of_y: np.float32, added: np.float32) -> Five:
-    return (
-        added + of_x * x[0] + of_y * y[0],
-        added + of_x * x[1] + of_y * y[1],
-        added + of_x * x[2] + of_y * y[2],
-        added + of_x * x[3] + of_y * y[3],
-        added + of_x * x[4] + of_y * y[4],
-    )
+def _join(belief: Belief, posteriors: np.ndarray, t: Row, is_first: bool | np.bool_) -> None:
+    """Of the two directions, the first to reach a heterozygote leaves its belief there."""
+    if is_first:
+        _keep(posteriors, t, belief[0], belief[1], belief[2])
+    else:
+        balanced, b, a = _times(belief, posteriors, t)
+        balanced *= _FRESH_OTHER / _FRESH_BALANCED  # both beliefs hold the prior
+        scale = _ONE / (balanced + lane_sum(b + a))
+        _keep(posteriors, t, balanced * scale, b * _splat(scale), a * _splat(scale))
 
 
 @kernel
@@ -78,45 +96,27 @@ def forward_backward(
 
     All arrays are float32. On the link that leads to heterozygote t, redraws[t] is the chance of a
     fresh state, and crossings[t] the chance that B lies on the other haplotype than before.
+
+    The chain is reversible, so the way back takes the same steps. Both ways share one loop, where
+    each runs while the other waits for its total.
     """
     n = len(likelihoods)
     predicted = np.empty(n, np.float32)
-    balanced, total = _FRESH_BALANCED, _ONE
-    b = a = (_FRESH_OTHER, _FRESH_OTHER, _FRESH_OTHER, _FRESH_OTHER, _FRESH_OTHER)
-    for t in range(n):
-        keep, fresh = (_ONE - redraws[t]) / total, redraws[t] * _FRESH_OTHER
-        stay, cross = keep * (_ONE - crossings[t]), keep * crossings[t]
-        balanced = (keep * balanced + redraws[t] * _FRESH_BALANCED) * likelihoods[t, BALANCED]
-        b, a = _mix(b, stay, a, cross, fresh), _mix(a, stay, b, cross, fresh)
-        b, a = _times(b, _read(likelihoods, t, _B)), _times(a, _read(likelihoods, t, _A))
-        predicted[t] = total = balanced + _sum(b) + _sum(a)
-        posteriors[t, BALANCED] = balanced
-        _write(posteriors, t, _B, b)
-        _write(posteriors, t, _A, a)
-
-    # Scaled by the forward totals, the backward terms turn the forward ones into posteriors.
-    balanced = scale = _ONE / total
-    b = a = (scale, scale, scale, scale, scale)
-    for t in range(n - 1, -1, -1):
-        posteriors[t, BALANCED] *= balanced
-        _write(posteriors, t, _B, _times(b, _read(posteriors, t, _B)))
-        _write(posteriors, t, _A, _times(a, _read(posteriors, t, _A)))
-        balanced *= likelihoods[t, BALANCED]
-        b, a = _times(b, _read(likelihoods, t, _B)), _times(a, _read(likelihoods, t, _A))
-        scale = _ONE / predicted[max(t - 1, 0)]
-        keep, redraw = scale * (_ONE - redraws[t]), scale * redraws[t]
-        stay, cross = keep * (_ONE - crossings[t]), keep * crossings[t]
-        fresh = redraw * (_FRESH_BALANCED * balanced + _FRESH_OTHER * (_sum(b) + _sum(a)))
-        balanced = keep * balanced + fresh
-        b, a = _mix(b, stay, a, cross, fresh), _mix(a, stay, b, cross, fresh)
+    forward = backward = _FRESH_BALANCED, _splat(_FRESH_OTHER), _splat(_FRESH_OTHER), _ONE
+    for step in range(n):
+        t, u = np.uint64(step), np.uint64(n - 1 - step)
+        forward = _seeing(_across(forward, redraws[t], crossings[t]), likelihoods, t)
+        predicted[t] = forward[3]
+        _join(forward, posteriors, t, t <= u)
+        _join(backward, posteriors, u, t < u)
+        backward = _across(_seeing(backward, likelihoods, u), redraws[u], crossings[u])
     return predicted
 
 
 @kernel
 def toward_b(posteriors: np.ndarray) -> np.ndarray:
     """d: the chance of an imbalance toward B, less that of one toward A."""
-    d = np.zeros(len(posteriors))
+    d = np.empty(len(posteriors))
     for t in range(len(posteriors)):
-        for b in range(1, 1 + N_STRENGTHS):
-            d[t] += posteriors[t, b] - posteriors[t, b + N_STRENGTHS]
+        d[t] = lane_sum(load_side(posteriors, t, _B) - load_side(posteriors, t, _A))
     return d

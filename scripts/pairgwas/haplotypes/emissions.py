@@ -1,6 +1,7 @@
 """The chance of each call at each site, in each of the chain's states."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from pairgwas.haplotypes.no_calls import fit_no_calls
 from pairgwas.store.packing import MISSING
 
 SHOWS_A, SHOWS_BOTH, SHOWS_B = range(3)  # copies of B; the fourth call is MISSING
+_LEANS = np.array([-1, 0, 1, 0], np.float32)
 _MIRRORED = np.r_[BALANCED, TOWARD_A, TOWARD_B]
 _MOST_FALSE_HOMOZYGOTES = 0.2
 _LEAST_LIKELIHOOD = 1e-3
@@ -26,6 +28,12 @@ class Emissions:
     table: np.ndarray
     silenced: np.ndarray
     shown: np.ndarray
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """(SNPs, calls): how much more a call leans toward B than a balanced tumor's would."""
+        expected = self.table[SHOWS_B, :, BALANCED] - self.table[SHOWS_A, :, BALANCED]
+        return (_LEANS - expected[:, None]) * ~self.silenced[:, None]
 
 
 def _called(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ import numpy as np
 from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
+from pairgwas.base.jit import vector_kernel
+from pairgwas.base.single_math import F, exp
 from pairgwas.base.threads import in_threads, spans
 from pairgwas.haplotypes.chain import signed
 
@@ -41,18 +43,35 @@ def usual_chances(error: float) -> np.ndarray:
 
 _GRID_CHANCES = _chances(_THRESHOLDS, _ERRORS)
 _LOG_CHANCES = np.log(np.hstack([_GRID_CHANCES, 1 - _GRID_CHANCES])).T
+_CHANCES_AND_ONE = np.hstack([_GRID_CHANCES, np.ones_like(_GRID_CHANCES[:, :1])])
 
 
-def _grid_likelihoods(counts: np.ndarray) -> np.ndarray:
+@vector_kernel
+def _to_weights(logs: np.ndarray, prior: np.ndarray) -> None:
+    """In place, from each row's log-likelihoods to its prior times likelihood, on any scale."""
+    for site in range(len(logs)):
+        row = logs[site]
+        # Floats of one sign sort as their bits do, and a search among integers vectorizes.
+        bits, least = row.view(np.uint32), np.uint32(0xFFFFFFFF)
+        for point in range(len(row)):
+            least = min(least, bits[point])
+        best = np.uint32(least).view(F)
+        for point in range(len(row)):
+            gap = row[point] - best
+            row[point] = prior[point] * exp(gap if gap > F(-40) else F(-40))
+
+
+def _grid_weights(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
     logs = counts @ _LOG_CHANCES
-    logs -= logs.max(axis=1, keepdims=True)
-    return np.exp(np.maximum(logs, -40, out=logs), out=logs)
+    _to_weights(logs, prior)
+    return logs
 
 
 def _fit_prior(counts: np.ndarray) -> np.ndarray:
     """A few imagined sites keep every fault possible, and steady a short chromosome."""
-    likelihoods = _grid_likelihoods(counts[:: max(len(counts) // _SITES_FOR_PRIOR, 1)])
     prior = broad = _broad_prior()
+    some = counts[:: max(len(counts) // _SITES_FOR_PRIOR, 1)]
+    likelihoods = _grid_weights(some, np.ones_like(prior))
     for _ in range(_PRIOR_ROUNDS):
         sites = prior * ((1 / (likelihoods @ prior)) @ likelihoods)
         prior = (sites + _IMAGINED_SITES * broad) / (len(likelihoods) + _IMAGINED_SITES)
@@ -68,8 +87,8 @@ def fit_chances(shown: np.ndarray, not_shown: np.ndarray) -> np.ndarray:
     counts = np.hstack([shown, not_shown], dtype=np.float32)
 
     def posterior_mean(block: slice) -> np.ndarray:
-        weights = _grid_likelihoods(counts[block]) * prior
-        return weights @ _GRID_CHANCES / weights.sum(axis=1, keepdims=True)
+        sums = _grid_weights(counts[block], prior) @ _CHANCES_AND_ONE
+        return sums[:, :-1] / sums[:, -1:]
 
     # BLAS rounds differently with more threads.
     with threadpool_limits(1):

@@ -8,10 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairgwas.base.jit import kernel
-from pairgwas.haplotypes.chain import BALANCED, N_STATES, N_STRENGTHS, copy_states
+from pairgwas.base.jit import inlined, kernel
+from pairgwas.base.lanes import lane_sum
+from pairgwas.haplotypes.chain import (
+    BALANCED,
+    FIRST_TOWARD_A,
+    FIRST_TOWARD_B,
+    load_side,
+    load_states,
+    store_states,
+)
 from pairgwas.haplotypes.emissions import (
-    SHOWS_A,
     SHOWS_B,
     Emissions,
     fit_emissions,
@@ -31,26 +38,33 @@ def _look_up(
     table: np.ndarray, calls: np.ndarray, snps: np.ndarray, likelihoods: np.ndarray
 ) -> None:
     for t, snp in enumerate(snps):
-        copy_states(table[calls[snp]], snp, likelihoods, t)
+        store_states(likelihoods, t, load_states(table, calls[snp] * len(calls) + snp))
 
 
 @kernel
 def _residuals(table: np.ndarray, calls: np.ndarray, snps: np.ndarray) -> np.ndarray:
     residuals = np.empty(len(snps), np.float32)
     for t, snp in enumerate(snps):
-        expected_a, expected_b = table[SHOWS_A, snp, BALANCED], table[SHOWS_B, snp, BALANCED]
-        seen = (calls[snp] == SHOWS_B) - (calls[snp] == SHOWS_A)
-        is_heard = expected_b < 1  # a silenced site has 1 throughout
-        residuals[t] = (seen - (expected_b - expected_a)) * is_heard
+        residuals[t] = table[snp, calls[snp]]
     return residuals
 
 
 @kernel
 def _tally(posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, counts: np.ndarray) -> None:
     for t, snp in enumerate(snps):
-        call = calls[snp]
-        for state in range(N_STATES):
-            counts[call, snp, state] += posteriors[t, state]
+        row = calls[snp] * len(calls) + snp
+        store_states(counts, row, load_states(counts, row) + load_states(posteriors, t))
+
+
+@inlined
+def _strays(
+    posteriors: np.ndarray, t: int, calls: np.ndarray, snp: int, table: np.ndarray, call: int
+) -> tuple[float, float]:
+    opposed = FIRST_TOWARD_A if call == SHOWS_B else FIRST_TOWARD_B
+    balanced, imbalanced = posteriors[t, BALANCED], load_side(posteriors, t, opposed)
+    emitted = lane_sum(imbalanced * load_side(table, call * len(calls) + snp, opposed))
+    seen = (balanced + lane_sum(imbalanced)) * (calls[snp] == call)
+    return seen, balanced * table[call, snp, BALANCED] + emitted
 
 
 @kernel
@@ -63,20 +77,15 @@ def _stray_calls(
     b_is_commoner: np.ndarray,
 ) -> np.ndarray:
     """Homozygous calls with no imbalance toward their allele: (seen or expected, kind)."""
-    strays = np.zeros((2, 2))
+    seen_rare = seen_common = expected_rare = expected_common = 0.0
     for t, snp in enumerate(snps):
-        if silenced[snp]:
-            continue
-        for call, first_opposed in ((SHOWS_A, 1), (SHOWS_B, 1 + N_STRENGTHS)):
-            chance, expected = posteriors[t, 0], posteriors[t, 0] * table[call, snp, 0]
-            for k in range(N_STRENGTHS):
-                state = np.uint32(first_opposed + k)
-                chance += posteriors[t, state]
-                expected += posteriors[t, state] * table[call, snp, state]
-            kind = np.uint8((call == SHOWS_B) == b_is_commoner[snp])
-            strays[0, kind] += chance * (calls[snp] == call)
-            strays[1, kind] += expected
-    return strays
+        if not silenced[snp]:
+            common = SHOWS_B * b_is_commoner[snp]
+            seen, expected = _strays(posteriors, t, calls, snp, table, SHOWS_B - common)
+            seen_rare, expected_rare = seen_rare + seen, expected_rare + expected
+            seen, expected = _strays(posteriors, t, calls, snp, table, common)
+            seen_common, expected_common = seen_common + seen, expected_common + expected
+    return np.array([[seen_rare, seen_common], [expected_rare, expected_common]])
 
 
 def _is_noisy(strays: np.ndarray) -> bool:
@@ -114,11 +123,11 @@ class HardCalls:
         usual = usual_emissions(len(tumors), _starting_error(normals, tumors))
         return cls(calls, np.zeros(len(calls), bool), usual, usual)
 
-    def table_of(self, patient: int) -> np.ndarray:
-        return (self.noisy if self.is_noisy[patient] else self.ordinary).table
+    def emissions_of(self, patient: int) -> Emissions:
+        return self.noisy if self.is_noisy[patient] else self.ordinary
 
     def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
-        _look_up(self.table_of(patient), self.calls[patient], snps, likelihoods)
+        _look_up(self.emissions_of(patient).table, self.calls[patient], snps, likelihoods)
 
     @property
     def silenced(self) -> np.ndarray:
@@ -129,7 +138,8 @@ class HardCalls:
         return self.ordinary.shown
 
     def residuals(self, track: Track) -> np.ndarray:
-        return _residuals(self.table_of(track.patient), self.calls[track.patient], track.snps)
+        table = self.emissions_of(track.patient).residuals
+        return _residuals(table, self.calls[track.patient], track.snps)
 
     def segments(self, track: Track, posteriors: np.ndarray, runs: np.ndarray) -> np.ndarray:
         return call_segments(track, posteriors, STRENGTHS, self.calls[track.patient], runs)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from pairgwas.base.jit import kernel
+from pairgwas.base.ranges import offsets_of
 from pairgwas.base.threads import in_threads, spans
 from pairgwas.haplotypes.chain import N_STATES, forward_backward
 from pairgwas.haplotypes.phaser import SWITCH_CHANCES, Phase
@@ -42,22 +44,27 @@ class Track:
 
 
 @kernel
-def _links(
-    first: np.ndarray, sureness: np.ndarray, positions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    found, n = np.empty(len(first), np.uint32), 0
-    for snp in range(len(first)):
-        found[n] = snp
-        n += first[snp] != UNPHASED
-    snps, redraws, crossings = found[:n].copy(), np.ones(n, np.float32), np.zeros(n, np.float32)
-    for t in range(1, n):
+def _link(
+    first: np.ndarray,
+    sureness: np.ndarray,
+    positions: np.ndarray,
+    snps: np.ndarray,
+    redraws: np.ndarray,
+    crossings: np.ndarray,
+) -> None:
+    """Fill in the last three, which have room for the phased heterozygotes."""
+    snp, n = np.uint32(0), np.uint64(0)
+    while n < len(snps):
+        snps[n] = snp
+        n, snp = n + np.uint64(first[snp] != UNPHASED), np.uint32(snp + 1)
+    redraws[:1], crossings[:1] = 1, 0
+    for t in range(1, len(snps)):
         here, before = snps[t], snps[t - 1]
         gap = max(positions[here] - positions[before], 1)
         redraws[t] = 1 - 1 / (1 + gap * _REDRAWS_PER_BASE)
         correlation = (1 - 2 * SWITCH_CHANCES[sureness[here]]) / (1 + 2 * gap * _SWITCHES_PER_BASE)
         side = 2 * (first[here] == first[before]) - 1
         crossings[t] = (1 - side * correlation) / 2
-    return snps, redraws, crossings
 
 
 def lay_tracks(phase: Phase, positions: np.ndarray) -> list[Track]:
@@ -66,10 +73,15 @@ def lay_tracks(phase: Phase, positions: np.ndarray) -> list[Track]:
 
     def lay(group: slice) -> list[Track]:
         first, sureness = (plane[:, group].T.copy() for plane in (phase.first, phase.sureness))
-        return [
-            Track(group.start + i, *_links(first[i], sureness[i], positions))
-            for i in range(len(first))
-        ]
+        # A few large arrays get huge pages. A small one for each patient takes twice the time.
+        starts = offsets_of(np.array([np.count_nonzero(row) for row in first]))
+        arrays = [np.empty(starts[-1], kind) for kind in (np.uint32, np.float32, np.float32)]
+        tracks = []
+        for i, (start, stop) in enumerate(pairwise(starts)):
+            own = [array[start:stop] for array in arrays]
+            _link(first[i], sureness[i], positions, *own)
+            tracks.append(Track(group.start + i, *own))
+        return tracks
 
     groups = spans(phase.first.shape[1], _PATIENTS_PER_GROUP)
     return [track for tracks in in_threads(lay, groups) for track in tracks]

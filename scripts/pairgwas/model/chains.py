@@ -13,7 +13,7 @@ import numpy as np
 
 from pairgwas.base.jit import kernel
 from pairgwas.base.lanes import if_less, lane_access
-from pairgwas.base.random_streams import random_bits
+from pairgwas.base.random_streams import random_shorts
 
 LANES = 4
 # What is drawn beforehand for each SNP and step: a proposal under each H, and two uniform numbers.
@@ -25,11 +25,11 @@ _read, _write, _ = lane_access(LANES, stride=1)
 
 
 @kernel
-def fill_uniforms(key: np.uint64, first: np.ndarray, second: np.ndarray) -> None:
-    for i in range(len(first)):
-        bits = random_bits(key, i)
-        first[i] = np.int32(bits) * 2.0**-32 + (0.5 + 2.0**-33)
-        second[i] = np.int32(bits >> np.uint64(32)) * 2.0**-32 + (0.5 + 2.0**-33)
+def fill_uniforms(key: np.uint64, out: np.ndarray) -> None:
+    """With 16 bits, a chance is off by under 1e-5, and the chains' own error is near 1e-2."""
+    shorts = random_shorts(key, len(out))
+    for i in range(len(out)):
+        out[i] = (shorts[i] + 0.5) * 2.0**-16
 
 
 @kernel
@@ -65,7 +65,7 @@ def run_chains(
     for j in range(size):
         for row in range(UNIFORMS):
             _put(state, j * UNIFORMS + row, _read(drawn, (members[j] * N_ROWS + row) * length))
-    kept, until_kept = 0, burn_in
+    kept, until_kept, ignores_g = 0, burn_in, hierarchy[1] == hierarchy[2]
     for step in range(n_chains, length - LANES, n_chains):
         odds = _splat(hierarchy[0] / (1 - hierarchy[0]))
         for j in range(size):
@@ -74,6 +74,9 @@ def run_chains(
             total0, total1 = h0 * w1 + (one - h0) * w0, h1 * w1 + (one - h1) * w0
             inverse0 = one / total0
             _put(given_g, 2 * j, h0 * w1 * inverse0)
+            if ignores_g:
+                _put(given_g, 2 * j + 1, h0 * w1 * inverse0)
+                continue
             _put(given_g, 2 * j + 1, h1 * w1 / total1)
             odds = odds * (total1 * inverse0)
             if size > _SNPS_PER_RESCALING and (size - 1 - j) % _SNPS_PER_RESCALING == 0:

@@ -19,13 +19,14 @@ def convergence(draws: np.ndarray, centered: np.ndarray) -> tuple[float, float]:
     sum_means, sum_squares = 0.0, 0.0
     for half in range(n_halves):
         values = draws[half // 2, half % 2 * length :]
-        mean = 0.0
+        target, mean = centered[half * length :], 0.0
         for i in range(length):
-            mean += values[i]
+            target[i] = values[i]
+        for i in range(length):
+            mean += target[i]
         mean /= length
-        target = centered[half * length :]
         for i in range(length):
-            target[i] = values[i] - mean
+            target[i] -= mean
         sum_means += mean - draws[0, 0]
         sum_squares += (mean - draws[0, 0]) ** 2
     between = max(sum_squares - sum_means**2 / n_halves, 0.0) / (n_halves - 1)
@@ -59,8 +60,11 @@ def quantiles(
     """Quantiles of values within [low, high], from a fine histogram, to save a sort."""
     counts = np.zeros(_BINS + 1, np.int32)
     scale = _BINS / (high - low)
-    for value in values:
-        counts[np.uint32(min(max((value - low) * scale, 0.0), _BINS))] += 1
+    bins = np.empty(len(values), np.int32)
+    for i in range(len(values)):
+        bins[i] = np.int32(min(max((values[i] - low) * scale, 0.0), _BINS))
+    for own in bins.view(np.uint32):
+        counts[own] += 1
     below, at = 0, 0
     for i in range(len(levels)):
         wanted = levels[i] * len(values)

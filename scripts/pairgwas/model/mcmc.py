@@ -75,7 +75,7 @@ def _propose(
         scale = layouts[h][3] - max(layouts[0][3], layouts[1][3])
         s, weights = grids.with_priors(row, betas[h]), drawn[WEIGHT + h]
         weigh_proposals(s, gamma, mirrored, risk, constant, scale, spreads, scratch, weights)
-    fill_uniforms(random_bits(key, 2), drawn[UNIFORMS], drawn[UNIFORMS + 1])
+        fill_uniforms(random_bits(key, 2 + h), drawn[UNIFORMS + h])
     return low, high
 
 
@@ -103,10 +103,7 @@ def _sample(
     for k in range(len(set_keys)):
         largest = max(largest, offsets[k + 1] - offsets[k])
     grid, scratch = np.empty((2, *grids.SHAPE)), np.empty((SCRATCH_ROWS, steps), np.float32)
-    drawn, (uniform_g, spare) = (
-        np.empty((largest, N_ROWS, steps)),
-        (np.empty(steps), np.empty(steps)),
-    )
+    drawn, uniform_g, spare = np.empty((largest, N_ROWS, steps)), np.empty(steps), np.empty(steps)
     trace, posterior_h = np.empty((largest, n_kept + LANES)), np.empty(largest + 1)
     members, bounds = np.empty(largest, np.int64), np.empty((largest, 2))
     # Taken alone, a SNP's H has the prior that summing G out leaves, whatever G is drawn.
@@ -114,7 +111,7 @@ def _sample(
     without_g = (0.5, prior_h, prior_h)
     for k in range(len(set_keys)):
         start, size, n_multi = offsets[k], offsets[k + 1] - offsets[k], 0
-        fill_uniforms(set_keys[k], uniform_g, spare)
+        fill_uniforms(set_keys[k], uniform_g)
         for j in range(size):
             snp, members[j] = start + j, j
             row, key = statistics[snp], snp_keys[snp]
@@ -135,8 +132,10 @@ def _sample(
             snp, draws = start + chosen[i], trace[i, :n_kept].reshape(n_draws, n_chains).T
             multi[snp, 0] = posterior_h[i]
             multi[snp, 1], multi[snp, 2] = convergence(draws, spare)
-            for draw in range(n_kept if len(kept_draws) else 0):
-                kept_draws[snp, draw] = trace[i, draw]
+            if len(kept_draws):
+                kept, own = kept_draws[snp], trace[i]
+                for draw in range(n_kept):
+                    kept[draw] = own[draw]
 
 
 def sample_sets(
@@ -160,7 +159,8 @@ def sample_sets(
     snp_keys, set_keys = np.array(snp_keys, np.uint64), np.array(set_keys, np.uint64)
     alone, together = np.empty((n_snps, 1 + len(_LEVELS))), np.full((n_snps, 3), np.nan)
     posterior_g = np.empty(n_sets)
-    log_r = np.full((n_snps * keep_draws, chains.draws * chains.chains), np.nan)
+    log_r = np.empty((n_snps * keep_draws, chains.draws * chains.chains), np.float32)  # as drawn
+    log_r[~included[: len(log_r)]] = np.nan
     settings = (chains.chains, chains.draws, chains.burn_in, chains.thin)
     model = (problem.statistics, problem.betas, problem.gammas, problem.mirrored, problem.risk)
 

@@ -9,23 +9,24 @@ which is far under the chains' own error even for the largest cohort.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from pairgwas.base.fast_math import fast_exp
-from pairgwas.base.jit import kernel, vector_kernel
-from pairgwas.base.lanes import lane_access
-from pairgwas.base.random_streams import random_bits
+from pairgwas.base.jit import inlined, kernel, vector_kernel
+from pairgwas.base.lanes import fused, lane, lane_access
+from pairgwas.base.random_streams import random_shorts
 from pairgwas.base.single_math import F, exp, log, rough_log
 from pairgwas.model.grid import BEND_A, BEND_M, CENTER, LOG_DENSITY, LOGIT_A, LOGIT_M
 from pairgwas.model.likelihood import Risk, Statistics
 
 _DENSITY, _CENTER_A, _CENTER_M, _LOG_R, _UNIFORM_A, _UNIFORM_M = SCRATCH = range(6)
 _COLUMNS = 4  # the first four of those are a node's
-_load, _store, _splat = lane_access(_COLUMNS, stride=_COLUMNS)
+_load, _, _splat = lane_access(_COLUMNS, stride=_COLUMNS, kind="float32")
 SCRATCH_ROWS = len(SCRATCH)
 _LEAST_SLOTS, _LEAST_LOG_SCALE = 1024, -500.0
-_PARTS = np.arange(256) / 256
+_PARTS = np.arange(256, dtype=F) / 256
 _U = np.uint32
 
 # A logit is drawn as center + shift + left * log(u) - right * log(1 - u) + middle * u.
@@ -61,7 +62,7 @@ def _lay_slots(
         n_slots *= 2
     for node in range(first, last + 1):
         mass += fast_exp(grid[node, LOG_DENSITY])
-    nodes, slots = np.zeros((n_nodes + 2, 2 * _COLUMNS)), np.empty(n_slots, _U)
+    nodes, slots = np.zeros((n_nodes + 2, 2 * _COLUMNS), F), np.empty(n_slots, _U)
     filled, so_far, variance_a, variance_m, mean_a, mean_m = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(n_nodes + 2):
         node = min(max(first + i - 1, first), last)
@@ -83,6 +84,12 @@ def _lay_slots(
     return slots, nodes, (_spread(variance_a, mean_a), _spread(variance_m, mean_m))
 
 
+@inlined
+def _spread_over_rows(columns: Any, scratch: np.ndarray, draw: int) -> None:
+    for row in range(_COLUMNS):
+        scratch[row, draw] = lane(columns, row)
+
+
 @vector_kernel
 def place_proposals(
     grid: np.ndarray,
@@ -100,31 +107,24 @@ def place_proposals(
     """
     slots, nodes, spreads = _lay_slots(grid, first, last, step)
     n_draws, mask = np.uint64(len(log_r)), np.uint64(len(slots) - 1)
-    placed, of_logits = np.empty((len(log_r), _COLUMNS)), np.empty(2 * len(log_r), np.uint16)
-    both_logits, of_r = of_logits.view(_U), np.empty(len(log_r), _U)
-    for draw in range(len(log_r)):
-        bits = random_bits(key, draw)
-        both_logits[draw], of_r[draw] = bits, bits >> np.uint64(32)
+    bits = random_shorts(key, 4 * len(log_r))
+    of_r, of_logits = bits.view(_U), bits[2 * len(log_r) :]
     # Each draw picks a node, and moves from it by the difference of two uniform numbers.
     for draw in range(n_draws):
         own = of_r[draw]
         place = _U(slots[own & mask] + (own >> 24) - np.uint8(own >> 16))
         node, part = 2 * (place >> 8), _splat(_PARTS[np.uint8(place)])
-        _store(placed, draw, _load(nodes, node) + part * _load(nodes, node + 1))
+        _spread_over_rows(fused(part, _load(nodes, node + 1), _load(nodes, node)), scratch, draw)
     for chain in range(n_chains):
         slot = int((0.02 + 0.96 * chain / (n_chains - 1)) * len(slots))
-        _store(placed, chain, _load(nodes, 2 * (slots[slot] >> 8)))
-    rows, in_turn = scratch[:_COLUMNS], placed.ravel()
-    density, center_a, center_m, single = rows[0], rows[1], rows[2], rows[3]
-    for draw in range(len(log_r)):
-        density[draw], center_a[draw] = in_turn[4 * draw], in_turn[4 * draw + 1]
-        center_m[draw], single[draw] = in_turn[4 * draw + 2], in_turn[4 * draw + 3]
-    uniform_a, uniform_m = scratch[_UNIFORM_A], scratch[_UNIFORM_M]
+        _spread_over_rows(_load(nodes, 2 * (slots[slot] >> 8)), scratch, chain)
+    single = scratch[_LOG_R]
     for draw in range(len(log_r)):
         log_r[draw] = single[draw]
-    for draw in range(len(log_r)):
-        uniform_a[draw] = (F(of_logits[2 * draw]) + F(0.5)) * F(2.0**-16)
-        uniform_m[draw] = (F(of_logits[2 * draw + 1]) + F(0.5)) * F(2.0**-16)
+    for which in range(2):
+        uniform, shorts = scratch[_UNIFORM_A + which], of_logits[which * len(log_r) :]
+        for draw in range(len(log_r)):
+            uniform[draw] = (F(shorts[draw]) + F(0.5)) * F(2.0**-16)
     return spreads
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pairgwas.base.jit import kernel
+from pairgwas.base.jit import inlined, kernel
 
 MISSING = 3
 # Phase uses the same packing: which of the site's two alleles a heterozygote's first haplotype has.
@@ -65,8 +65,17 @@ def recoding(*becomes: int | np.ndarray) -> np.ndarray:
     return np.asarray(sum(np.asarray(new) << 2 * old for old, new in enumerate(becomes)), np.uint8)
 
 
-_BYTES = np.arange(256)
-_RECODED = recoding(*(_BYTES[:, None] >> 2 * (_BYTES >> 2 * place & 3) & 3 for place in range(4)))
+_U = np.uint64
+_LOW_BITS = _U(0x5555555555555555)
+
+
+@inlined
+def _recoded(word: np.uint64, becomes: np.uint64) -> np.uint64:
+    low, high = word & _LOW_BITS, word >> _U(1) & _LOW_BITS
+    holders, recoded = (_LOW_BITS & ~(low | high), low & ~high, high & ~low, low & high), _U(0)
+    for code in range(4):
+        recoded |= holders[code] * (becomes >> _U(2 * code) & _U(3))
+    return recoded
 
 
 @kernel
@@ -79,14 +88,15 @@ def place_columns(
     first: int,
 ) -> None:
     """Recode packed rows into `rows` of a wider, zeroed array, starting at the sample `first`."""
-    start, shift = first // 4, 2 * (first % 4)
-    n_bytes = (n_samples + 3) // 4
-    occupied = 0xFF >> 2 * (-n_samples % 4)
+    start, shift = first // 32, _U(2 * (first % 32))
+    n_words, occupied = (n_samples + 31) // 32, ~_U(0) >> _U(2 * (-n_samples % 32))
+    sources, targets = source.view(np.uint64), target.view(np.uint64)
     for row in range(len(source)):
-        into, recoded, carried = target[rows[row], start:], _RECODED[recodings[row]], 0
-        for byte in range(n_bytes):
-            value = recoded[source[row, byte]] & (occupied if byte == n_bytes - 1 else 0xFF)
-            into[byte] |= (value << shift | carried) & 0xFF
-            carried = value >> (8 - shift)
+        into, carried = targets[rows[row], start:], _U(0)
+        for word in range(n_words):
+            value = _recoded(sources[row, word], _U(recodings[row]))
+            value &= occupied if word == n_words - 1 else ~_U(0)
+            into[word] |= value << shift | carried
+            carried = value >> _U(1) >> (_U(63) - shift)  # a shift by 64 is undefined
         if carried:
-            into[n_bytes] |= carried
+            into[n_words] |= carried

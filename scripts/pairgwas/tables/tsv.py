@@ -46,7 +46,7 @@ def _column_text(column: pd.Series, missing: str) -> pa.Array:
         rounded = as_printed(column.to_numpy(np.float64, na_value=np.nan))
         text = pa.array(rounded, from_pandas=True).cast(pa.string())
     else:
-        text = pa.chunked_array([pa.array(column, from_pandas=True)]).combine_chunks()
+        text = pa.table([pa.array(column, from_pandas=True)], ["values"])[0].combine_chunks()
         text = text.cast(pa.string())
         if column.name == "chrom" and column.dtype.kind in "iu":
             text = pc.if_else(pc.equal(text, str(X)), "X", text)
