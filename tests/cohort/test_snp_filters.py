@@ -26,9 +26,10 @@ def test_hwe_matches_whole_number_arithmetic():
     tables = [
         random.multinomial(random.integers(1, 400), random.dirichlet([2] * 3)) for _ in range(150)
     ]
+    tables += [random.multinomial(3000, [0.09, 0.42, 0.49]) for _ in range(3)]
     tables += [[0, 0, 9], [0, 200, 0], [90, 0, 90], [1, 2, 1], [0, 0, 0]]
     expected = [plain.hwe_p(*map(int, table)) for table in tables]
-    assert hwe_p(np.array(tables * 2)) == pytest.approx(expected * 2, rel=1e-8, abs=0)
+    assert hwe_p(np.array(tables)) == pytest.approx(expected, rel=1e-8, abs=0)
     assert hwe_p(np.array([[20_000, 0, 20_000]]))[0] == 0
 
 

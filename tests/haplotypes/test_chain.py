@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from numba import TypingError
 
 from pairgwas.haplotypes.chain import N_STATES, forward_backward, toward_b
 from pairgwas.haplotypes.faults import STRENGTHS, fit_chances, usual_chances
 from support import plain_haplotypes
 
 
-@pytest.mark.parametrize("n", [1, 2, 3000])
+@pytest.mark.parametrize("n", [1, 2, 3, 3000])
 def test_the_chain_matches_its_plain_twin(n):
     random = np.random.default_rng(n)
     likelihoods = (1e-4 + random.random((n, N_STATES)) ** 4).astype(np.float32)
@@ -22,12 +23,20 @@ def test_the_chain_matches_its_plain_twin(n):
 
 
 def test_rounding_does_not_pile_up_along_a_long_chromosome():
-    random, n = np.random.default_rng(1), 300_000
+    random, n = np.random.default_rng(1), 60_000
     likelihoods = random.uniform(1e-3, 1, (n, N_STATES)).astype(np.float32)
     redraws, crossings = np.full(n, 1e-6, np.float32), random.random(n, np.float32)
     posteriors = np.empty_like(likelihoods)
     forward_backward(likelihoods, redraws, crossings, posteriors)
-    assert np.abs(posteriors.sum(axis=1) - 1).max() < 1e-3
+    expected, _ = plain_haplotypes.chain(likelihoods, redraws, crossings)
+    assert np.abs(posteriors - expected).max() < 1e-4
+
+
+def test_the_chain_refuses_arrays_that_its_vectors_would_misread():
+    likelihoods, links = np.ones((4, N_STATES), np.float32), np.zeros(4, np.float32)
+    for wrong in (likelihoods.astype(float), np.asfortranarray(likelihoods)):
+        with pytest.raises(TypingError):
+            forward_backward(wrong, links, links, np.empty_like(likelihoods))
 
 
 def test_a_rare_fault_is_fitted_and_sound_sites_borrow_from_each_other():

@@ -41,7 +41,6 @@ def test_too_few_patients_can_detect_nothing():
 
 def test_heterogeneity_of_clear_patients_is_pearsons_test():
     toward, away = [30, 12, 45, 0], [10, 14, 20, 0]
-    p, n_groups = clear(toward, away).heterogeneity()
+    p = clear(toward, away).heterogeneity()
     assert p == pytest.approx(stats.chi2_contingency([toward[:3], away[:3]]).pvalue)
-    assert n_groups == 3
-    assert np.isnan(clear([30, 0], [10, 0]).heterogeneity()[0])
+    assert np.isnan(clear([30, 0], [10, 0]).heterogeneity())

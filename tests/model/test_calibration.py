@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from pairgwas.model.calibration import calibrated_p, estimate_tau, guard_against_errors
-from pairgwas.model.multiple_testing import benjamini_hochberg, simes
 from pairgwas.model.outputs import LOH_CALIBRATION, MODEL_TESTS
+from pairgwas.model.p_values import benjamini_hochberg, simes
 from pairgwas.runs import pipeline
 from pairgwas.sets.outputs import GENES
 from pairgwas.simulate.nulls import NULLS

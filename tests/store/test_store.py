@@ -13,14 +13,15 @@ from pairgwas.store.reader import Store
 from support.genotypes import build_store, vcf_text, write
 
 
-@pytest.mark.parametrize("sizes", [(1, 1), (3, 6), (4, 28), (31, 2), (66, 61)])
+@pytest.mark.parametrize("sizes", [(1, 1), (3, 6), (4, 28), (31, 2), (32, 64), (66, 61)])
 def test_packed_blocks_join_at_any_offset(sizes):
     codes = np.random.default_rng(1).integers(4, size=(5, sum(sizes)), dtype=np.uint8)
     joined = np.zeros((5, packing.row_bytes(sum(sizes))), np.uint8)
-    same = np.full(5, packing.recoding(0, 1, 2, 3))
+    becomes = np.array([[0, 1, 2, 3], [2, 1, 0, 3], [3, 3, 3, 3], [0, 3, 3, 3], [1, 0, 3, 2]])
     for start, size in zip((0, sizes[0]), sizes, strict=True):
         own = packing.pack(codes[:, start : start + size])
-        packing.place_columns(own, size, same, joined, np.arange(5), start)
+        packing.place_columns(own, size, packing.recoding(*becomes.T), joined, np.arange(5), start)
+    codes = np.take_along_axis(becomes, codes, axis=1)
     assert np.array_equal(joined, packing.pack(codes))
     order, flip = np.arange(sum(sizes))[::-1], np.arange(5) % 2 == 0
     expected = np.where(flip[:, None], np.array([2, 1, 0, 3])[codes], codes)[:, order]

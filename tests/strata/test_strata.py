@@ -177,3 +177,14 @@ def test_what_a_tcga_barcode_tells():
     barcodes = ["TCGA-A1-A0SB-10B-01D-A141-01", "TCGA-A1-A0SB-11A", "P1N"]
     assert list(map(normal_kind, barcodes)) == ["blood", "solid tissue", None]
     assert list(map(plate, barcodes)) == ["A141", None, None]
+
+
+def test_a_misspelled_level_is_named(tmp_path):
+    cohort, study = selected_cohort(tmp_path, pairs=60, snps=600, chromosomes=1)
+    subtypes = ["Luminal"] * 29 + ["Luminl", None] + ["Basal"] * 29
+    cohort.patients.assign(subtype=subtypes).to_csv(table := tmp_path / "typed.csv", index=False)
+    said = []
+    study.write(stratify(analyzed(study), ["subtype"], {"covariates": [str(table)]}, said.append))
+    assert said == [
+        "subtype: no level for 1 of the patients, since too few have Luminl. Check the spelling."
+    ]

@@ -32,6 +32,9 @@ def lane_access(width: int, stride: int, kind: str = "float64") -> tuple[Callabl
     lanes = _Lanes(width, getattr(types, kind))
     vector, align = lanes.vector, lanes.number.bitwidth // 8
 
+    def fits(array: Any) -> bool:
+        return array.dtype == lanes.number and array.layout == "C"
+
     def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         start = builder.gep(data, [builder.mul(args[1], args[1].type(stride))])
@@ -42,7 +45,7 @@ def lane_access(width: int, stride: int, kind: str = "float64") -> tuple[Callabl
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return builder.load(address(context, builder, signature, args), align=align, typ=vector)
 
-        return lanes(array, types.intp), generate
+        return (lanes(array, types.intp), generate) if fits(array) else None
 
     @intrinsic
     def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
@@ -50,7 +53,7 @@ def lane_access(width: int, stride: int, kind: str = "float64") -> tuple[Callabl
             builder.store(args[2], address(context, builder, signature, args), align=align)
             return context.get_dummy_value()
 
-        return types.void(array, types.intp, lanes), generate
+        return (types.void(array, types.intp, lanes), generate) if fits(array) else None
 
     @intrinsic
     def splat(typing_context: Any, value: Any) -> Any:

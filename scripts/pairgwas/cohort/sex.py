@@ -24,14 +24,20 @@ def people_on(chrom: int, people: pd.DataFrame) -> pd.DataFrame:
     return people[people["sex"] == FEMALE] if chrom == X else people
 
 
-def _heterozygosity(store: Store, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Per person, the heterozygotes seen and expected; and those expected with no call missing."""
+def _sex_linked_sites(store: Store) -> pd.DataFrame:
     sites = store.sites(X, ["pos"])
     sites = sites.assign(chrom=X, row=np.arange(len(sites)))
     sites = sites[~is_pseudoautosomal(sites["pos"].to_numpy(), None)]
+    return sites.iloc[evenly(len(sites), _MOST_SNPS)]
+
+
+def _heterozygosity(
+    store: Store, sites: pd.DataFrame, normals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Per person, the heterozygotes seen and expected; and those expected with no call missing."""
     seen, expected = np.zeros((2, len(normals)))
     mask, complete = sample_mask(normals, len(store.samples)), 0.0
-    for block in snp_blocks(store, sites.iloc[evenly(len(sites), _MOST_SNPS)], bytes_per_call=8):
+    for block in snp_blocks(store, sites, bytes_per_call=8):
         maf = minor_frequency(genotype_counts(store.read(CALLS, X, block["row"].to_numpy()), mask))
         is_common = maf >= _LEAST_MAF
         chances, calls = (2 * maf * (1 - maf))[is_common], block_calls(store, block, normals)
@@ -43,13 +49,12 @@ def _heterozygosity(store: Store, normals: np.ndarray) -> tuple[np.ndarray, np.n
 
 def infer_sex(store: Store, normals: np.ndarray) -> pd.DataFrame:
     """sex and x_heterozygosity, for the normals in these columns; missing where unclear."""
-    seen, expected, complete = _heterozygosity(store, normals)
+    sites = _sex_linked_sites(store)
+    seen, expected, complete = _heterozygosity(store, sites, normals)
     ratio = seen / np.where(expected >= _LEAST_EXPECTED, expected, np.nan)
     is_haploid = (expected <= _LEAST_CALLED * complete) & (complete >= _LEAST_EXPECTED)
     if complete == 0:  # nobody has a common SNP, or nobody has a diploid call
-        rows = evenly(store.n_sites[X], _MOST_SNPS)
-        rows = rows[~is_pseudoautosomal(store.sites(X, ["pos"])["pos"].to_numpy()[rows], None)]
-        is_haploid = (store.calls(X, rows, normals) != MISSING).mean(axis=0) < _LEAST_CALLED
+        is_haploid = (block_calls(store, sites, normals) != MISSING).mean(axis=0) < _LEAST_CALLED
     is_male = is_haploid | (ratio < _MOST_FOR_MEN)
     sex = pd.Series(np.where(is_male, MALE, FEMALE), dtype="str")
     is_clear = is_male | (ratio > _LEAST_FOR_WOMEN)

@@ -20,8 +20,8 @@ from pairgwas.model.calibration import calibrated_p, guard_against_errors
 from pairgwas.model.likelihood import RISKS
 from pairgwas.model.mcmc import Chains, sample_sets
 from pairgwas.model.mle import Penalty, fit_mle
-from pairgwas.model.multiple_testing import benjamini_hochberg, bonferroni
 from pairgwas.model.outputs import MODELS
+from pairgwas.model.p_values import benjamini_hochberg, bonferroni
 from pairgwas.model.priors import Priors, Problem, build_problem
 from pairgwas.tables.tsv import tsv_bytes
 from pairgwas.tables.typed import cell_rows, plain, require_header, whole_number

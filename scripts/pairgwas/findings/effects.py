@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.haplotypes.scores import Scores
-from pairgwas.model.multiple_testing import benjamini_hochberg
+from pairgwas.model.p_values import benjamini_hochberg
 from pairgwas.sets.ranking import SIGNIFICANT_Q
 from pairgwas.tables.parquet import rows_of
 

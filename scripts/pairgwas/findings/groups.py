@@ -12,7 +12,7 @@ def _differences(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
     """The heterogeneity on one degree of freedom, and the information that it rests on."""
     information = np.nan_to_num(scores.information)
     beside_largest = information.sum(axis=-1) - information.max(axis=-1, initial=0)
-    return chdtri(1, np.maximum(scores.heterogeneity()[0], 1e-300)), beside_largest / 4
+    return chdtri(1, np.maximum(scores.heterogeneity(), 1e-300)), beside_largest / 4
 
 
 def tau_between(scores: Scores) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
 
-from pairgwas.model.mle import chi_square_p
+from pairgwas.model.p_values import chi_square_p
 
 _Z = float(ndtri(0.975))
 POWER = 0.8
@@ -106,8 +106,8 @@ class Scores:
             tilt = (needed + margin) / (1 + spread) * self._stretch
         return _as_odds(np.where((needed < 1) & (tilt < _MOST_TILT), tilt, 1))
 
-    def heterogeneity(self) -> tuple[np.ndarray, np.ndarray]:
-        """The p-value for one t in all groups on the last axis, and how many groups had a say."""
+    def heterogeneity(self) -> np.ndarray:
+        """The p-value for one t in all groups on the last axis; NaN unless two have a say."""
         heard = self.information >= LEAST_INFORMATION
         groups = Scores(*(np.where(heard, own, np.nan) for own in self.columns().values()))
         common = np.clip(groups.pooled().tilt, -_MOST_TILT, _MOST_TILT)[..., None]
@@ -118,6 +118,4 @@ class Scores:
             mean = np.nansum(weights * tilts, axis=-1) / np.nansum(weights, axis=-1)
         cochran = np.nansum(weights * (tilts - mean[..., None]) ** 2, axis=-1)
         n_groups = heard.sum(axis=-1)
-        return np.where(
-            n_groups > 1, chdtrc(np.maximum(n_groups - 1, 1), cochran), np.nan
-        ), n_groups
+        return np.where(n_groups > 1, chdtrc(np.maximum(n_groups - 1, 1), cochran), np.nan)

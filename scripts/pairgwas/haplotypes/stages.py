@@ -17,7 +17,7 @@ from pairgwas.haplotypes.scan import scan_chromosome
 from pairgwas.haplotypes.signals import SignalSource
 from pairgwas.haplotypes.silence import IN_WORDS, Silence
 from pairgwas.haplotypes.statistics import detected_shares, lean_toward_ref, retention_tests
-from pairgwas.model.mle import chi_square_p
+from pairgwas.model.p_values import chi_square_p
 from pairgwas.store.blocks import block_calls
 from pairgwas.store.planes import CALLS, SIGNALS, Plane
 from pairgwas.store.reader import Store

@@ -6,7 +6,7 @@ from scipy.special import chdtri
 
 from pairgwas.haplotypes.scores import Scores
 from pairgwas.haplotypes.silence import Silence
-from pairgwas.model.multiple_testing import benjamini_hochberg
+from pairgwas.model.p_values import benjamini_hochberg
 
 _NULL_MEDIAN = float(chdtri(1, 0.5))
 _BLOCK_LENGTH, _ERRORS_ALLOWED = 1_000_000, 2.0

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from pairgwas.model.mle import chi_square_p
+from pairgwas.model.p_values import chi_square_p
 
 MIN_SNPS_FOR_TAU = 1_000
 _MODEL_MAY_ADD = 4.0

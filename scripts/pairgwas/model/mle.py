@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, erfc
+from scipy.special import chdtri
 
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import for_each_span
@@ -18,6 +18,7 @@ from pairgwas.model.likelihood import (
     statistics_of,
     sufficient_statistics,
 )
+from pairgwas.model.p_values import chi_square_p
 
 # The profile can have one maximum at R and another near 1/R, so it is scanned outward from R = 1
 # both ways, and every maximum between two of these values of |log R| is refined.
@@ -35,11 +36,6 @@ class Penalty:
 
     frequencies: float = 0.05
     risk: float = 0.05
-
-
-def chi_square_p(statistic: np.ndarray) -> np.ndarray:
-    """The upper tail on one degree of freedom."""
-    return erfc(np.sqrt(statistic / 2))
 
 
 @kernel

@@ -7,8 +7,8 @@ from pairgwas.model import calibration
 from pairgwas.model.exact import log_bayes_factors
 from pairgwas.model.likelihood import RISKS
 from pairgwas.model.mle import Penalty, fit_mle
-from pairgwas.model.multiple_testing import benjamini_hochberg, bonferroni
 from pairgwas.model.outputs import EVIDENCE, FITS, LOH_CALIBRATION, MODEL_TESTS, MODELS
+from pairgwas.model.p_values import benjamini_hochberg, bonferroni
 from pairgwas.model.priors import PUBLISHED_FIT_COLUMNS, Priors, StudyPriors
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts

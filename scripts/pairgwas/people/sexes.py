@@ -21,4 +21,5 @@ def read_sexes(path: str) -> Iterator[tuple[str, str]]:
         return
     rows = [row for _, row in read_rows(path, _COLUMNS, first_of_repeats=True)]
     known = _WORDS | (PLINK_CODES if any(row["sex"] == "2" for row in rows) else {})
-    yield from ((row["patient"], known[own]) for row in rows if (own := plain(row["sex"])) in known)
+    words = ((row["patient"], plain(row["sex"]).removesuffix(".")) for row in rows)
+    yield from ((patient, known[word]) for patient, word in words if word in known)

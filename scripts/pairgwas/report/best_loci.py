@@ -8,7 +8,7 @@ import pandas as pd
 from pairgwas.cohort.outputs import COHORT, SNPS
 from pairgwas.cohort.sex import people_on
 from pairgwas.forest.outputs import HITS, NODES
-from pairgwas.model.multiple_testing import simes
+from pairgwas.model.p_values import simes
 from pairgwas.report.outputs import LOCI, LOCUS_NODES, LOCUS_SNPS
 from pairgwas.sets.genes import genes_by_p_value
 from pairgwas.sets.outputs import layout_tables

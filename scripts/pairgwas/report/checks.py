@@ -8,7 +8,7 @@ import pandas as pd
 
 from pairgwas.findings.selection import REACH
 from pairgwas.haplotypes.statistics import blocks_of
-from pairgwas.model.multiple_testing import benjamini_hochberg
+from pairgwas.model.p_values import benjamini_hochberg
 from pairgwas.report.words import cell, counted, percent
 from pairgwas.sets.ranking import SIGNIFICANT_Q
 

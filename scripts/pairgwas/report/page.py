@@ -36,17 +36,18 @@ def write_report(
     """`files` are the user's, but for the genotypes."""
     inputs, steps = input_files(study, files), study.load(FILTERS)
     remaining = steps.groupby("unit")["remaining"]
+    stride = stride_for(remaining.last()["SNPs"])
     record = run_record(study, settings, inputs)
     record["summary"] = asdict(summarize(study))
     record["checks"] = list(map(asdict, run_checks(study)))
     page = render(
         "study.html",
-        study_blobs(study),
+        study_blobs(study, stride),
         record=record,
         settings=settings,
         steps=steps,
         kept=remaining.last().to_dict(),
-        stride=stride_for(remaining.last()["SNPs"]),
+        stride=stride,
         given=remaining.first().to_dict(),
         has_pca=study.load(PATIENTS, ["PC1"])["PC1"].notna().any(),
         strata=sections.strata_facts(study),

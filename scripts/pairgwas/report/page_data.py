@@ -11,7 +11,7 @@ from pairgwas.findings.outputs import ABSENT_GENES, CREDIBLE_SETS, POWER_RECORD,
 from pairgwas.forest.outputs import HITS, NODES, THRESHOLDS
 from pairgwas.haplotypes.outputs import LOH_FREQUENCY
 from pairgwas.report.names import HEADINGS
-from pairgwas.report.shipping import by_column, chromosome_blob, overview, packed_json, stride_for
+from pairgwas.report.shipping import by_column, chromosome_blob, overview, packed_json
 from pairgwas.report.verdict import best_hits
 from pairgwas.sets.outputs import GENES
 from pairgwas.sets.ranking import SIGNIFICANT_Q, tests_of
@@ -45,7 +45,7 @@ def blobs_of(data: dict[str, Any], chromosomes: Iterable[tuple[int, str]]) -> di
     return {"study": packed_json(data)} | {f"chr{chrom}": blob for chrom, blob in chromosomes}
 
 
-def study_blobs(study: Study) -> dict[str, str]:
+def study_blobs(study: Study, stride: int) -> dict[str, str]:
     data: dict[str, Any] = {}
     wanted = pd.Index([], "int64")
     if GENES in study:
@@ -75,6 +75,6 @@ def study_blobs(study: Study) -> dict[str, str]:
     def blob(chrom: int, own: pd.DataFrame) -> str:
         columns = _NODE_COLUMNS + ["p_value"] * (HITS in study)
         nodes = study.load(NODES, columns, chrom) if NODES in study else None
-        return chromosome_blob(own, nodes, wanted, stride_for(len(snps)))
+        return chromosome_blob(own, nodes, wanted, stride)
 
     return blobs_of(data, ((chrom, blob(chrom, own)) for chrom, own in snps.groupby("chrom")))

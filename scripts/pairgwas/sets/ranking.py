@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.cohort.outputs import SNPS
-from pairgwas.model.multiple_testing import benjamini_hochberg, simes
+from pairgwas.model.p_values import benjamini_hochberg, simes
 from pairgwas.sets.layout import Layout
 from pairgwas.sets.outputs import LOG_ODDS, SCORES, TESTS
 from pairgwas.study.study import Study

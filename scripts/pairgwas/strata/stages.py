@@ -1,13 +1,13 @@
 """Test each signal within and between the levels of each stratum, and rank each level's genes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.errors import InputError
+from pairgwas.base.errors import InputError, name_some
 from pairgwas.base.ranges import evenly
 from pairgwas.base.threads import spans
 from pairgwas.cohort.outputs import COHORT, PATIENTS, SNPS, UNASSIGNED
@@ -34,15 +34,23 @@ from pairgwas.tables.typed import plain
 
 _MOST_SUMS = 8_000_000  # SNPs times levels, in memory at once
 _SNPS_FOR_TAU = 30_000
+Say = Callable[[str], None]
 
 
 def _strata(
-    study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]]
+    study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]], say: Say
 ) -> Iterator[tuple[str, pd.Series]]:
     """Those that are asked for, and then those that the barcodes and the ancestries give."""
     pairs = study.load(COHORT).dropna(subset="tumor").set_index("patient", drop=False)
     given = read_covariates(names, files, pairs)
-    yield from ((name, levels_of(name, cells)) for name, cells in given.items())
+    for name, cells in given.items():
+        levels = levels_of(name, cells)
+        if len(rare := cells[levels.isna()].dropna()) and levels.notna().any():
+            say(
+                f"{name}: no level for {len(rare)} of the patients, since too few have"
+                f" {name_some(rare.unique())}. Check the spelling."
+            )
+        yield name, levels
     known = study.load(PATIENTS, ["patient", "ancestry"]).replace({"ancestry": {UNASSIGNED: None}})
     if FROM_BARCODES in study:
         known = study.load(FROM_BARCODES).merge(known)
@@ -164,13 +172,15 @@ def _stratum(genome: _Genome, name: str, levels: pd.Series) -> Parts:
     yield out.PATIENT_LEVELS, listed.assign(stratum=name)
 
 
-def stratify(study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]]) -> Parts:
+def stratify(
+    study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]], say: Say = print
+) -> Parts:
     """`files` has the pairs table, and any covariates."""
     for table in (out.LEVELS, out.LEVEL_SIGNALS, out.LEVEL_GENES, out.LEVEL_HITS):
         yield table, empty(table)
     yield out.PATIENT_LEVELS, empty(out.PATIENT_LEVELS)
     genome = _Genome(study)
-    for name, levels in _strata(study, names, files):
+    for name, levels in _strata(study, names, files, say):
         if len(levels.cat.categories):
             yield from _stratum(genome, name, levels)
         else:

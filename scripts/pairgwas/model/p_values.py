@@ -1,6 +1,12 @@
-"""Combine and adjust p-values."""
+"""Work out, combine and adjust p-values."""
 
 import numpy as np
+from scipy.special import erfc
+
+
+def chi_square_p(statistic: np.ndarray) -> np.ndarray:
+    """The upper tail on one degree of freedom."""
+    return erfc(np.sqrt(statistic / 2))
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
