@@ -1,4 +1,6 @@
 import io
+import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from pairgwas.cohort.outputs import COUNT_COLUMNS
 from pairgwas.model.likelihood import RISKS
 from pairgwas.model.outputs import MODELS
 from support import plain
-from support.studies import read
+from support.studies import ROOT, call, read
 
 REFERENCE = Path(__file__).parents[1] / "reference_fits.tsv"
 ONE_CELL_ONLY = [row for n in (1, 10, 807, 100_000) for row in (n * np.eye(9, dtype=int)).tolist()]
@@ -115,3 +117,13 @@ def test_bad_counts_get_a_message_and_no_output(tmp_path, capsys, row, cause):
     assert printed.out == ""
     assert "bad.tsv" in printed.err
     assert cause in printed.err
+
+
+def test_kernels_from_the_cache_give_the_numbers_of_freshly_compiled_ones(tmp_path):
+    counts = np.random.default_rng(1).multinomial(800, plain.cells(1.5, 0.3, 0.01).ravel(), 300)
+    pd.DataFrame(counts, columns=COUNT_COLUMNS).to_csv(table := tmp_path / "t.csv", index=False)
+    env = os.environ | {"PAIRGWAS_CACHE": str(tmp_path), "PYTHONPATH": str(ROOT / "scripts")}
+    program = [sys.executable, "-c", "import pairgwas.cli; pairgwas.cli.main()"]
+    cold, warm = (call(*program, "fit", table, "--engine", "mcmc", env=env) for _ in range(2))
+    assert read(io.StringIO(cold)).posterior_single.nunique() > 250
+    assert cold.splitlines() == warm.splitlines()

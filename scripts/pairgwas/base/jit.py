@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
 from pairgwas.base.code_hash import code_hash
 
@@ -73,6 +75,26 @@ class _KernelCache(FunctionCache):
             self._cache_file.save(key, self._impl.reduce(compiled))
         except OSError:
             return  # A cache that cannot be written costs only time.
+
+
+class _SelfContained(JITCodeLibrary):
+    """Machine code that calls its own copies of other kernels.
+
+    numba would call whichever copy was loaded first. Copies can round differently, so a run that
+    compiled its kernels would not give the numbers of a run that found them in the cache.
+    """
+
+    def _optimize_final_module(self) -> None:
+        super()._optimize_final_module()
+        for function in self._final_module.functions:
+            if (
+                function.name.startswith("_ZN8pairgwas")
+                and function.linkage == Linkage.linkonce_odr
+            ):
+                function.linkage = Linkage.internal
+
+
+JITCPUCodegen._library_class = _SelfContained
 
 
 def _compiled(function: Function, **options: Any) -> Function:

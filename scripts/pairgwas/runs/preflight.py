@@ -22,7 +22,7 @@ from pairgwas.people.roster import (
     roster_of,
 )
 from pairgwas.strata.covariates import read_covariates
-from pairgwas.strata.levels import levels_of
+from pairgwas.strata.levels import left_out, levels_of
 from pairgwas.tables.typed import require_header
 
 Files = Mapping[str, Sequence[str]]
@@ -47,9 +47,10 @@ def _people(config: Mapping[str, Any], files: Files, roster: Roster) -> Iterator
     yield from (f"missing from the genotypes: {sample}" for sample in sorted(lacking))
     kept = patients[(reasons == "") & patients["tumor"].notna()]
     for name, cells in read_covariates(config["strata"], files, kept).items():
-        sizes = levels_of(name, cells).value_counts(sort=False)
-        levels = ", ".join(f"{level} {size:,}" for level, size in sizes.items())
-        yield f"stratum {name}: {levels or f'no level has {LEAST_PEOPLE} patients'}"
+        levels = levels_of(name, cells)
+        sizes = ", ".join(f"{level} {n:,}" for level, n in levels.value_counts(sort=False).items())
+        yield f"stratum {name}: {sizes or f'no level has {LEAST_PEOPLE} patients'}"
+        yield from (f"  {line}" for line in left_out(name, cells, levels))
     roster.require_complete()
     check_keep(config["ancestry"]["keep"], patients["label"])
     if n_studied(patients) == 0:

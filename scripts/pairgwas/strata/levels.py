@@ -1,6 +1,7 @@
 """From a column's cells to the levels of a stratum."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -65,3 +66,12 @@ def levels_of(name: str, cells: pd.Series) -> pd.Series:
     if sizes[small].sum() < LEAST_PEOPLE or not large:
         return levels.cat.set_categories(large)
     return levels.cat.set_categories([*large, SMALL_LEVELS]).mask(levels.isin(small), SMALL_LEVELS)
+
+
+def left_out(name: str, cells: pd.Series, levels: pd.Series) -> Iterator[str]:
+    """A line on the known values that are in no level, if there are any beside the levels."""
+    if len(rare := cells[levels.isna()].dropna()) and levels.notna().any():
+        yield (
+            f"{name}: no level for {len(rare)} of the patients, since too few have"
+            f" {name_some(rare.unique())}. Check the spelling."
+        )

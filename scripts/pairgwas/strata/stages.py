@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pairgwas.base.errors import InputError, name_some
+from pairgwas.base.errors import InputError
 from pairgwas.base.ranges import evenly
 from pairgwas.base.threads import spans
 from pairgwas.cohort.outputs import COHORT, PATIENTS, SNPS, UNASSIGNED
@@ -25,7 +25,7 @@ from pairgwas.sets.outputs import layout_tables
 from pairgwas.sets.ranking import SIGNIFICANT_Q
 from pairgwas.strata import outputs as out
 from pairgwas.strata.covariates import read_covariates
-from pairgwas.strata.levels import SMALL_LEVELS, levels_of
+from pairgwas.strata.levels import SMALL_LEVELS, left_out, levels_of
 from pairgwas.strata.sums import as_scores, level_sums
 from pairgwas.study.study import Study
 from pairgwas.study.writing import Parts
@@ -45,11 +45,8 @@ def _strata(
     given = read_covariates(names, files, pairs)
     for name, cells in given.items():
         levels = levels_of(name, cells)
-        if len(rare := cells[levels.isna()].dropna()) and levels.notna().any():
-            say(
-                f"{name}: no level for {len(rare)} of the patients, since too few have"
-                f" {name_some(rare.unique())}. Check the spelling."
-            )
+        for line in left_out(name, cells, levels):
+            say(line)
         yield name, levels
     known = study.load(PATIENTS, ["patient", "ancestry"]).replace({"ancestry": {UNASSIGNED: None}})
     if FROM_BARCODES in study:
