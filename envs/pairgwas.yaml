@@ -8,7 +8,7 @@ dependencies:
   - pandas>=3,<4
   - matplotlib-base>=3.9
   - plotly>=6
-  - pyarrow>=17
+  - pyarrow>=20
   - jinja2>=3.1
   - jsonschema>=4.18
   - pyyaml>=6.0.3
