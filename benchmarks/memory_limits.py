@@ -65,7 +65,9 @@ def main() -> None:
     for name in parser.parse_args().case or cases:
         (folder := OUT / name).mkdir(parents=True)
         jobs = cases[name](folder).groupby("rule")
-        show(name, jobs.agg({"seconds": "sum", "peak_mb": "max", "mem_mb": "min"}).reset_index())
+        show(
+            name, jobs.agg({"cpu_seconds": "sum", "peak_mb": "max", "mem_mb": "min"}).reset_index()
+        )
         shutil.rmtree(folder)
 
 

@@ -13,7 +13,7 @@ from scipy.integrate import cumulative_trapezoid
 from pairgwas.base import single_math
 from pairgwas.base.code_hash import library_imports
 from pairgwas.base.fast_math import fast_exp, fast_log
-from pairgwas.base.random_streams import random_uniform, stream_key
+from pairgwas.base.random_streams import random_shorts, random_uniform, stream_key
 from pairgwas.base.shards import chromosome_share, consecutive_share
 from support.studies import ROOT
 
@@ -47,6 +47,14 @@ def test_random_streams_are_uniform_and_unrelated():
     )
     assert stats.kstest(one, "uniform").pvalue > 0.01
     assert np.abs(np.corrcoef([one[1:], one[:-1], other[1:]])[0, 1:]).max() < 0.025
+
+
+def test_random_shorts_are_wyrands_and_uniform():
+    key, mask = stream_key(1, "a"), (1 << 64) - 1
+    states = [int(key) + i * 0xA0761D6478BD642F & mask for i in range(1, 6)]
+    products = [state * (state ^ 0xE7037ED1A0B428DB) for state in states]
+    assert random_shorts(key, 19).view(np.uint64).tolist() == [p >> 64 ^ p & mask for p in products]
+    assert stats.kstest(random_shorts(key, 20_000) / 65_536, "uniform").pvalue > 0.01
 
 
 @pytest.mark.parametrize("n_shards", [1, 3, 50])

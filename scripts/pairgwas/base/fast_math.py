@@ -1,4 +1,4 @@
-"""Bit counts, and a log and an exp that vectorize where the C library's do not."""
+"""Bit counts, wide products, and a log and an exp that vectorize where the C library's do not."""
 
 from typing import Any
 
@@ -19,6 +19,18 @@ _ROUNDER = 6755399441055744.0  # 1.5 * 2^52: adding it leaves an integer in the 
 def popcount(typing_context: Any, word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def high_product(typing_context: Any, left: Any, right: Any) -> Any:
+    """The upper 64 bits of the product of two uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(own, wide) for own in args))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), generate
 
 
 @intrinsic

@@ -92,6 +92,7 @@ class _SelfContained(JITCodeLibrary):
                 and function.linkage == Linkage.linkonce_odr
             ):
                 function.linkage = Linkage.internal
+                function.add_function_attribute("noinline")  # or its only caller would swallow it
 
 
 JITCPUCodegen._library_class = _SelfContained

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pairgwas.base.fast_math import high_product
 from pairgwas.base.jit import inlined, kernel
 
 
@@ -25,10 +26,12 @@ def random_uniform(key: np.uint64, counter: int) -> float:
 
 @kernel
 def random_shorts(key: np.uint64, n: int) -> np.ndarray:
-    """The stream `key` as at least `n` uint16, for where so few bits will do."""
-    words = np.empty((n + 3) // 4, np.uint64)
+    """At least `n` uint16 from the wyrand stream `key`, which is quicker than SplitMix64."""
+    words, state = np.empty((n + 3) // 4, np.uint64), np.uint64(key)
     for counter in range(len(words)):
-        words[counter] = random_bits(key, counter)
+        state += np.uint64(0xA0761D6478BD642F)
+        other = state ^ np.uint64(0xE7037ED1A0B428DB)
+        words[counter] = high_product(state, other) ^ state * other
     return words.view(np.uint16)
 
 

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from pairgwas.base.jit import kernel
 from pairgwas.base.threads import for_each_span
-from pairgwas.model.grid import SHAPE, fill_grid
+from pairgwas.model.grid import EXACT, SHAPE, fill_grid
 from pairgwas.model.likelihood import Risk
 from pairgwas.model.priors import Priors, Problem
 
@@ -23,7 +23,8 @@ def _log_bayes_factors(
     for snp in range(len(statistics)):
         out[snp] = 0
         for h in range(2):
-            evidence = fill_grid(statistics[snp], betas[snp, h], gammas[h], mirrored, risk, grid)[3]
+            row, beta = statistics[snp], betas[snp, h]
+            evidence = fill_grid(row, beta, gammas[h], mirrored, risk, EXACT, grid)[3]
             out[snp] += evidence if h else -evidence
 
 

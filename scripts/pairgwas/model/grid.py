@@ -18,7 +18,8 @@ _WIDEST = 24.0
 _STEP_RANGE = (0.001, 0.25)
 # The trapezoid rule is exact to 1e-3 for a bell sampled every 1.6 standard deviations.
 _MOST_BEND = 1.6**2
-_TOLERANCE = 1e-7
+# Of the search at each node: for a Bayes factor, and for proposals, which need only be near.
+EXACT, ROUGH = 1e-7, 1e-2
 
 
 @inlined
@@ -55,6 +56,7 @@ def fill_grid(
     gamma: np.ndarray,
     mirrored: bool,
     risk: Risk,
+    tolerance: float,
     grid: np.ndarray,
 ) -> tuple[int, int, float, float]:
     """Returns the first and last rows that matter, the step, and the log marginal likelihood."""
@@ -75,7 +77,7 @@ def fill_grid(
             highest, previous = -np.inf, -np.inf
             while True:
                 r = (node - CENTER) * step
-                fit = fit_at_risk(s, risk, 0.0, r, a, m, _TOLERANCE)
+                fit = fit_at_risk(s, risk, 0.0, r, a, m, tolerance)
                 prior = _log_gamma_kernel(r, shape, rate, mirrored)
                 value, a, m = fit.value + (prior - fast_log(fit.determinant) / 2), fit.a, fit.m
                 grid[node, LOG_DENSITY], grid[node, LOGIT_A], grid[node, LOGIT_M] = value, a, m

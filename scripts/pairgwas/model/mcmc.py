@@ -58,8 +58,8 @@ def _propose(
 ) -> tuple[float, float]:
     """Fill in all that one SNP's chains will need. Returns the bounds of its log R."""
     layouts = (
-        grids.fill_grid(row, betas[0], gammas[0], mirrored, risk, grid[0]),
-        grids.fill_grid(row, betas[1], gammas[1], mirrored, risk, grid[1]),
+        grids.fill_grid(row, betas[0], gammas[0], mirrored, risk, grids.ROUGH, grid[0]),
+        grids.fill_grid(row, betas[1], gammas[1], mirrored, risk, grids.ROUGH, grid[1]),
     )
     low, high = np.inf, -np.inf
     for h in range(2):
@@ -111,7 +111,7 @@ def _sample(
     without_g = (0.5, prior_h, prior_h)
     for k in range(len(set_keys)):
         start, size, n_multi = offsets[k], offsets[k + 1] - offsets[k], 0
-        fill_uniforms(set_keys[k], uniform_g)
+        fill_uniforms(random_bits(set_keys[k], 0), uniform_g)
         for j in range(size):
             snp, members[j] = start + j, j
             row, key = statistics[snp], snp_keys[snp]
@@ -169,7 +169,7 @@ def sample_sets(
         results = (alone, together, log_r)
         _sample(*model, priors.hierarchy, settings, included, snp_keys, *own, *results)
 
-    for_each_span(sample_span, n_sets, 64)
+    for_each_span(sample_span, n_sets, 256)
     single = pd.DataFrame(np.exp(alone[:, 1:]), columns=["R_q025", "R_median", "R_q975"])
     single.insert(0, "posterior", alone[:, 0])
     multi = pd.DataFrame(together, columns=["posterior", "rhat", "ess"])

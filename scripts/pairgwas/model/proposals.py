@@ -148,9 +148,12 @@ def weigh_proposals(
     a1, alleles, m1, changes = F(s[0]), F(s[0] + s[1]), F(s[2]), F(s[2] + s[3])
     h, t1, t2, n, one, two = F(s[4]), F(s[5]), F(s[6]), F(s[7]), F(1), F(2)
     shape, rate, constant, draws = F(gamma[0]), F(gamma[1]), F(log_constant), len(weights)
-    rarity, a, m, log_r = scratch[_DENSITY], scratch[_CENTER_A], scratch[_CENTER_M], scratch[_LOG_R]
-    for i in range(draws):
-        rarity[i] = one / rarity[i]
+    proposed, a, m, log_r = (
+        scratch[_DENSITY],
+        scratch[_CENTER_A],
+        scratch[_CENTER_M],
+        scratch[_LOG_R],
+    )
     for which in range(2):
         logits, uniform = scratch[_CENTER_A + which], scratch[_UNIFORM_A + which]
         shift, of_left, of_right = F(spreads[which][0]), F(spreads[which][1]), F(spreads[which][2])
@@ -160,7 +163,7 @@ def weigh_proposals(
             left, left_slope = rough_log(uniform[i])
             right, right_slope = rough_log(one - uniform[i])
             logits[i] += shift + of_left * left - of_right * right + of_middle * uniform[i]
-            rarity[i] *= of_left * left_slope + of_right * right_slope + of_middle
+            proposed[i] /= of_left * left_slope + of_right * right_slope + of_middle
     freq, change = scratch[_UNIFORM_A], scratch[_UNIFORM_M]
     for i in range(draws):
         freq[i] = exp(a[i])
@@ -191,4 +194,4 @@ def weigh_proposals(
             density[i] += exp(a[i] - shape * log_r[i] - rate / big_r[i])
     scale = math.exp(max(log_scale, _LEAST_LOG_SCALE) + (log_constant - constant))
     for i in range(draws):
-        weights[i] = scale * np.float64(density[i] * rarity[i])
+        weights[i] = scale * np.float64(density[i] / proposed[i])

@@ -4,6 +4,7 @@ A job's imports take longer than most of a small study's stages. Light enough fo
 """
 
 import atexit
+import gc
 import importlib
 import json
 import os
@@ -64,6 +65,7 @@ class WarmProcess:
 def _run_job(request: dict, answers: int) -> NoReturn:
     code = 1
     try:
+        gc.enable()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         os.write(answers, f"{os.getpid()}\n".encode())
         os.chdir(request["folder"])
@@ -98,6 +100,7 @@ def _reap() -> None:
 
 def serve(descriptor: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # imports leave little garbage
     channel = socket.socket(fileno=descriptor)
     imports = [partial(importlib.import_module, name) for name in modules]
     importlib.import_module("job")
@@ -111,6 +114,7 @@ def serve(descriptor: int, modules: Sequence[str]) -> None:
         _reap()
         if not request:
             os._exit(0)
+        gc.freeze()  # or each job would search the libraries for garbage, and copy their pages
         if os.fork() == 0:
             channel.close()
             _run_job(json.loads(request), descriptors[0])

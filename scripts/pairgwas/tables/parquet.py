@@ -54,8 +54,10 @@ def _schema(table: Table, names: Iterable[str]) -> pa.Schema:
 
 
 def _as_frame(table: Table, stored: pa.Table) -> pd.DataFrame:
-    nullable = [n for n in stored.column_names if table.columns[n].kind == "whole or missing"]
-    rows = stored.to_pandas(ignore_metadata=True).astype(dict.fromkeys(nullable, "Int64"))
+    rows = stored.to_pandas(ignore_metadata=True)
+    for name in stored.column_names:
+        if table.columns[name].kind == "whole or missing":
+            rows[name] = rows[name].astype("Int64")
     return rows.set_index("site") if table.key == ("site",) else rows
 
 
