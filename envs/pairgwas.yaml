@@ -4,7 +4,7 @@ dependencies:
   - python=3.11
   - numpy>=2.4.5,<3
   - scipy>=1.15
-  - numba>=0.64,<0.69
+  - numba>=0.66,<0.69
   - pandas>=3,<4
   - matplotlib-base>=3.9
   - plotly>=6
