@@ -121,7 +121,7 @@ def main() -> None:
     for name, command in PEERS.items():
         peers[name], seconds[name] = run_peer(command, reference.sites, calls)
 
-    firsts = {"built in": ours.first == FIRST_HAS_B} | peers
+    firsts = {"built in": ours.first[:] == FIRST_HAS_B} | peers
     signal = pd.DataFrame(
         causal_chi_squares(alleles, positions, peers, tumors, seed)
         for seed in range(options.replicates)
@@ -133,7 +133,7 @@ def main() -> None:
     table["share_we_keep"] = signal["built in"] / signal
     table["share_of_all_knowing"] = signal / signal["all-knowing"]
     show("speed_phasing", table.reset_index(names="phaser"))
-    is_sure = at_links(SWITCH_CHANCES[ours.sureness], calls)[1] < SURE
+    is_sure = at_links(SWITCH_CHANCES[ours.sureness[:]], calls)[1] < SURE
     links = {"sure": is_sure.mean(), "wrong": switched(firsts["built in"], alleles)[is_sure].mean()}
     show("speed_phasing_sure_links", pd.DataFrame([links]))
 

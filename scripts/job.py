@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -13,8 +14,9 @@ from typing import Any
 
 from pairgwas.core.errors import InputError
 from pairgwas.core.files import write_text
-from pairgwas.core.memory import peak_mb
+from pairgwas.core.memory.peak import peak_mb
 from pairgwas.core.results_folder import mark_unfinished
+from pairgwas.core.tables.declare import WORK
 from pairgwas.core.terminal import error_text, for_user
 from pairgwas.io.study import Study
 from pairgwas.io.writing import Parts
@@ -73,6 +75,7 @@ def _cpu_seconds() -> float:
 def _perform_as_planned(job: Job, main: Main, name: str) -> None:
     folder, started = job.study.folder, time.time()
     mark_unfinished(folder)
+    tempfile.tempdir = str(folder / WORK)  # large, and as private as the genotypes
     plan = Plan.saved(folder)
     if job.params.config_hash != plan.sources.config_hash():
         raise InputError(

@@ -15,9 +15,9 @@ from snakemake.utils import update_config
 import launch
 from pairgwas import cli
 from pairgwas.cli.arguments import in_order, nested_setting
-from pairgwas.core import memory
 from pairgwas.core.config.schema import complete
 from pairgwas.core.errors import InputError
+from pairgwas.core.memory import peak as memory
 
 LEAST = {"name": "a", "build": "hg19", "genotypes": {"vcf": "a.vcf"}, "pairs": "pairs.tsv"}
 

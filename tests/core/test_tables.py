@@ -7,6 +7,7 @@ import pytest
 from pairgwas.core.files import atomically
 from pairgwas.core.tables.columns import SITE
 from pairgwas.core.tables.declare import DECLARED, Table, number, table, text, whole
+from pairgwas.core.tables.numbers import as_text
 from pairgwas.core.tables.parquet import Mismatch, joined, rows_of
 from pairgwas.core.tables.tsv import write_tsv
 from pairgwas.io.study import Study
@@ -111,3 +112,12 @@ def test_a_failed_write_leaves_nothing_new(tmp_path):
         scratch.write_text("half")
         raise OSError("full")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_long_column_of_numbers_has_the_text_of_short_ones():
+    random, powers = np.random.default_rng(1), 10.0 ** np.arange(-25, 12)
+    odd = [0, -0.0, np.nan, np.inf, -np.inf, *powers, *(0.9999999 * powers), *range(200)]
+    values = np.r_[odd, random.normal(size=20_000) * 10 ** random.uniform(-20, 8, 20_000)]
+    short = [text for part in np.array_split(values, 9) for text in as_text(part).to_pylist()]
+    assert as_text(values).to_pylist() == short
+    assert [float(text) for text in short[5:]] == pytest.approx(values[5:], rel=6e-6, abs=0)

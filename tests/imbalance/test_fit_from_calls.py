@@ -74,7 +74,7 @@ def test_the_numbers_do_not_depend_on_threads(arrays, monkeypatch):
 
 def test_the_patients_d_add_up_to_the_sums(arrays):
     fitted = fit(*arrays)
-    d = fitted.d / D_SCALE
+    d = fitted.d[:] / D_SCALE
     assert not d[arrays[0] != 1].any()
     for power, sums in (
         (1, fitted.snps.sum_d),

@@ -5,7 +5,7 @@ from pairgwas.imbalance.fitted import D_SCALE
 from pairgwas.imbalance.fitting import fit_chromosome
 from pairgwas.imbalance.phasing.given import given_phase
 from pairgwas.imbalance.phasing.phaser import SWITCH_CHANCES, phase
-from pairgwas.imbalance.phasing.sweep import sweep
+from pairgwas.imbalance.phasing.sweep import first_places, sweep
 from pairgwas.io.annotation.genetic_map import GeneticMap
 from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED
 from pairgwas.simulate.mosaics import read_reference
@@ -15,18 +15,18 @@ from support.fits import other_way_round, simulated
 
 def links(phased, true_first):
     """For each link, whether it is a switch, and the chance of one that was given."""
-    person, snp = np.nonzero(phased.first.T)
+    person, snp = np.nonzero(phased.first[:].T)
     agrees = (phased.first[snp, person] == FIRST_HAS_B) == true_first[snp, person]
     is_link = person[1:] == person[:-1]
-    return np.diff(agrees)[is_link], SWITCH_CHANCES[phased.sureness[snp, person]][1:][is_link]
+    return np.diff(agrees)[is_link], SWITCH_CHANCES[phased.sureness[:][snp, person]][1:][is_link]
 
 
-@pytest.mark.parametrize("people", [2, 5, 30])
+@pytest.mark.parametrize("people", [2, 5, 30, 150])
 def test_the_sweep_matches_its_plain_twin(people):
     random = np.random.default_rng(people)
     [block] = simulated(pairs=people, snps=120, dropouts=0.05).chromosomes()
     flip, votes = random.random(120) < 0.5, np.zeros(block.normals.shape, np.int8)
-    sweep(block.normals, flip, np.arange(120), votes)
+    sweep(block.normals, flip, np.arange(120), first_places(people), votes)
     assert (block.normals == MISSING).any()
     assert np.array_equal(votes, plain_haplotypes.sweep(other_way_round(block.normals, flip)))
 
@@ -78,8 +78,9 @@ def d_of_one_tumor(codes, new_sets=None):
     tumors = normals.copy()
     tumors[:, :25] = 2 - 2 * (np.arange(25) % 2)
     tumors[-2:, 0] = MISSING
-    phased = given_phase(normals, tumors, positions, codes, new_sets)
-    return fit_chromosome(normals, tumors, positions, phased).d[:, 0] / D_SCALE
+    sets = None if new_sets is None else new_sets.cumsum(axis=0)
+    phased = given_phase(normals, tumors, positions, codes, sets)
+    return fit_chromosome(normals, tumors, positions, phased).d[:][:, 0] / D_SCALE
 
 
 def test_an_unphased_heterozygote_says_nothing_and_breaks_nothing():

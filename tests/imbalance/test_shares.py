@@ -16,6 +16,7 @@ from pairgwas.imbalance.evidence.normal_sites import Sites
 from pairgwas.imbalance.evidence.share_likelihoods import STEPS_PER_LOGIT
 from pairgwas.imbalance.evidence.shrinkage import shrunk
 from pairgwas.imbalance.fitted import D_SCALE
+from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes
 from pairgwas.imbalance.hmm.states import LOGIT_STRENGTHS
 from pairgwas.imbalance.phasing.given import given_phase
 from pairgwas.imbalance.phasing.phaser import SWITCH_CHANCES
@@ -43,9 +44,11 @@ def test_the_likelihoods_are_the_documented_ones(call_field):
     weights = None if call_field is DEPTHS else np.float32(0.25 / spread**2)
     sites = Sites(offsets, weights, toward_alt, np.zeros(n, int))
     allelic_data = np.column_stack([total - of_b, of_b]).astype(np.uint16)
-    shares = replace(AlleleShares.unfitted([allelic_data], sites), biases=np.array([0.125]))
+    shares = replace(
+        AlleleShares.unfitted([allelic_data.view(np.uint32)[:, 0]], sites), biases=np.array([0.125])
+    )
     found = np.empty((n, 11), np.float32)
-    shares.fill_likelihoods(0, np.arange(n), found)
+    shares.likelihoods(Heterozygotes(0, np.arange(n), None, None), found)
 
     means = expit(
         (offsets + 0.125 * toward_alt)[:, None] + np.r_[0, LOGIT_STRENGTHS, -LOGIT_STRENGTHS]
@@ -190,9 +193,9 @@ def test_faint_tumors_tell_how_good_a_given_phase_is(faint):
     true, switched = (
         given(block, first) for first in (block.alleles[..., 0], block.first_haplotype)
     )
-    assert np.median(SWITCH_CHANCES[true.sureness[block.normals == 1]]) < 0.003
+    assert np.median(SWITCH_CHANCES[true.sureness[:][block.normals == 1]]) < 0.003
     assert (
-        0.009 < np.median(SWITCH_CHANCES[switched.sureness[block.normals == 1]]) < 0.04
+        0.009 < np.median(SWITCH_CHANCES[switched.sureness[:][block.normals == 1]]) < 0.04
     )  # it has 2%
 
 
@@ -212,7 +215,7 @@ def test_each_kit_gets_offsets_of_its_own():
     [block] = cohort.chromosomes()
     apart, together = (fit_block(block, DEPTHS, kits=kits) for kits in (cohort.patients.kit, None))
     for kit in (1, 2):
-        d = apart.d[:, cohort.patients.kit == kit] / D_SCALE
+        d = apart.d[:][:, cohort.patients.kit == kit] / D_SCALE
         chi_square = d.sum(axis=1) ** 2 / np.square(d).sum(axis=1).clip(1e-9)
         assert 0.8 < chi_square[block.sites[f"targeted_by_{kit}"]].mean() < 1.15
     # Under one fit, sites whose bias differs between the kits look noisy.

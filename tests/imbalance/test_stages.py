@@ -88,7 +88,7 @@ def test_phase_is_not_carried_across_phase_sets(tmp_path):
         study, "input", snps, pd.DataFrame({"normal": ["N"], "tumor": ["T"]}), *calls
     )
     assert np.flatnonzero(phase.first != UNPHASED).tolist() == [0, 2, 4, 5, 6]
-    assert (SWITCH_CHANCES[phase.sureness[[2, 4, 5, 6], 0]] == 0.5).tolist() == [
+    assert (SWITCH_CHANCES[phase.sureness[:][[2, 4, 5, 6], 0]] == 0.5).tolist() == [
         False,
         True,
         False,

@@ -69,6 +69,6 @@ def other_way_round(calls, snps):
 
 
 def assert_same_fits(one, other):
-    np.testing.assert_equal((one.d, one.runs), (other.d, other.runs))
+    np.testing.assert_equal((one.d[:], one.runs), (other.d[:], other.runs))
     for name in ("snps", "tumors", "segments"):
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)

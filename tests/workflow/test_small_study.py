@@ -229,7 +229,7 @@ def test_a_comment_in_every_file_reruns_nothing(study, tmp_path):
 
 def test_an_edit_to_a_kernel_reruns_the_rules_that_import_it(study, tmp_path):
     workflow = copy_workflow(tmp_path / "workflow")
-    with open(workflow / "scripts/pairgwas/published/paired/proposals.py", "a") as file:
+    with open(workflow / "scripts/pairgwas/published/paired/sampler/proposals.py", "a") as file:
         file.write("pass\n")
     rerun = planned_stages(*study, workflow=workflow)
     assert SAMPLED_SEGMENTS in written_by(rerun)

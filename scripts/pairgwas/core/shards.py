@@ -10,13 +10,16 @@ if TYPE_CHECKING:  # the Snakefile imports this file, and must do without numpy
 # more bytes than calls do, and more time in step.
 _CALLS_PER_BYTE = {"plink": 4, "vcf": 3, "counts": 0.2, "apt": 0.1, "birdseed": 0.045}
 _CALLS_PER_SHARD, _CHROMOSOMES = 6e8, 23
+_CALLS_PER_EARLY_SHARD, _EARLY_SHARDS = 8e7, 4
 _BEAGLES_COST = 100
 
 
 def shards_for(kind: str, megabytes: float, phase: str) -> int:
     """Enough that a shard is a minute's work or so, up to one for each chromosome."""
     calls = megabytes * 1e6 * _CALLS_PER_BYTE[kind] * (_BEAGLES_COST if phase == "beagle" else 1)
-    return min(int(calls / _CALLS_PER_SHARD) + 1, _CHROMOSOMES)
+    # The papers' models cost as much for few patients as for many, so small files need shards too.
+    few = min(calls / _CALLS_PER_EARLY_SHARD, _EARLY_SHARDS - 1)
+    return min(int(max(calls / _CALLS_PER_SHARD, few)) + 1, _CHROMOSOMES)
 
 
 def consecutive_share(costs: "np.ndarray", shard: int, n_shards: int) -> slice:

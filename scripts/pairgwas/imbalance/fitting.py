@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pairgwas.core.threads import spans
+from pairgwas.core.memory.scratch import OnDemand, Rows
 from pairgwas.imbalance.artifacts.masks import Mask
 from pairgwas.imbalance.evidence.allele_shares import AlleleShares
 from pairgwas.imbalance.evidence.allelic_data import AllelicSource
 from pairgwas.imbalance.groups import Group, fit_groups
-from pairgwas.imbalance.phasing.phaser import Phase
+from pairgwas.imbalance.phasing.phaser import Phase, count_phased
 from pairgwas.imbalance.posteriors import SEGMENT_COLUMNS, guarded_posteriors, named_sums
 from pairgwas.io.store.fields import DEPTHS
-from pairgwas.io.store.packing import FIRST_HAS_B, MISSING, UNPHASED, rows_per_block
+from pairgwas.io.store.packing import MISSING, UNPHASED, row_blocks
 
 # A rare allele's phase is little better than a guess, and a masked site has nothing else. So d
 # takes this many heterozygotes, at a masked site and at any other.
@@ -29,41 +29,41 @@ class ChromosomeFit:
     FITTED_TUMORS and FITTED_SEGMENTS. runs: as in Posteriors.
     """
 
-    d: np.ndarray
+    d: Rows
     snps: pd.DataFrame
     tumors: pd.DataFrame
     segments: pd.DataFrame
     runs: dict[int, np.ndarray]
 
 
-def _check(normals: np.ndarray, tumors: np.ndarray, positions: np.ndarray, phase: Phase) -> None:
+def _check(normals: Rows, tumors: Rows, positions: np.ndarray, phase: Phase) -> None:
     if not normals.shape == tumors.shape == phase.first.shape or len(positions) != len(normals):
         raise ValueError("normals, tumors, phase and positions must have the same SNPs and people")
     if not len(positions) or (np.diff(positions) < 0).any():
         raise ValueError("a chromosome needs one SNP or more, in the order of position")
-    if min(normals.min(), tumors.min()) < 0 or max(normals.max(), tumors.max()) > MISSING:
-        raise ValueError("calls must be copies of B, or MISSING")
-    blocks = spans(len(normals), rows_per_block(normals.shape[1]))
-    if any(((phase.first[rows] != UNPHASED) & (normals[rows] != 1)).any() for rows in blocks):
-        raise ValueError("the phase is not of these normals: it covers more than heterozygotes")
+    for rows in row_blocks(normals.shape):
+        calls = normals[rows], tumors[rows]
+        if any(block.min() < 0 or block.max() > MISSING for block in calls):
+            raise ValueError("calls must be copies of B, or MISSING")
+        if ((phase.first[rows] != UNPHASED) & (calls[0] != 1)).any():
+            raise ValueError("the phase is not of these normals: it covers more than heterozygotes")
 
 
 def _of_sites(groups: list[Group], n_snps: int) -> tuple[np.ndarray, np.ndarray]:
     """Each site's Mask and how readily its alleles show, where most heterozygotes have them."""
     best: np.ndarray = np.zeros(n_snps, int)
     if len(groups) > 1:
-        of_groups = (np.concatenate([hets.snps for hets in group.all_hets]) for group in groups)
-        best = np.argmax([np.bincount(snps, minlength=n_snps) for snps in of_groups], axis=0)
+        best = np.argmax([group.patients.heterozygotes_by_snp() for group in groups], axis=0)
     rows, fits = np.arange(n_snps), [group.tumors for group in groups]
     masked = np.array([fit.masked for fit in fits])[best, rows]
     return masked, np.array([fit.shown for fit in fits])[best, :, rows].T
 
 
 def _tumors(group: Group) -> pd.DataFrame:
-    fit, patients = group.tumors, [hets.patient for hets in group.all_hets]
+    fit, patients = group.tumors, group.patients.numbers
     columns = {
-        "n_phased": [len(hets.snps) for hets in group.all_hets],
-        "switch_chance": [hets.switch_chance for hets in group.all_hets],
+        "n_phased": group.patients.n_phased,
+        "switch_chance": [hets.switch_chance for hets in group.patients],
         "is_noisy": fit.is_noisy[patients],
     }
     rows = pd.DataFrame(columns, patients).assign(evidence=group.call_field.name)
@@ -72,15 +72,10 @@ def _tumors(group: Group) -> pd.DataFrame:
     return rows.assign(alt_logit=np.nan, dispersion=np.nan)
 
 
-def _segments(found: list[tuple], positions: np.ndarray, phase: Phase) -> pd.DataFrame:
+def _segments(found: list[tuple], positions: np.ndarray) -> pd.DataFrame:
     types = dict.fromkeys(SEGMENT_COLUMNS, "int64") | {"strength": float, "minor_share": float}
     rows = pd.DataFrame(found, columns=SEGMENT_COLUMNS).astype(types | {"favors_b": bool})
-    first_has_b = phase.first[rows["anchor"], rows["patient"]] == FIRST_HAS_B
-    return rows.assign(
-        start=positions[rows["first"]],
-        end=positions[rows["last"]],
-        favored_haplotype=np.where(first_has_b == rows["favors_b"], 1, 2),
-    )
+    return rows.assign(start=positions[rows["first"]], end=positions[rows["last"]])
 
 
 def _tumors_detected(segments: pd.DataFrame, n_snps: int) -> np.ndarray:
@@ -91,8 +86,8 @@ def _tumors_detected(segments: pd.DataFrame, n_snps: int) -> np.ndarray:
 
 
 def fit_chromosome(
-    normals: np.ndarray,
-    tumors: np.ndarray,
+    normals: Rows,
+    tumors: Rows,
     positions: np.ndarray,
     phase: Phase,
     sources: Sequence[AllelicSource] = (),
@@ -108,17 +103,20 @@ def fit_chromosome(
     n_snps, n_patients = normals.shape
     kits = np.ones(n_patients, int) if kits is None else kits
     groups, tumor_in_normals = fit_groups(normals, tumors, positions, phase, sources, kits)
-    of_tumors = [(group.all_hets, group.tumors) for group in groups]
+    of_tumors = [(group.patients, group.tumors) for group in groups]
     found = guarded_posteriors(of_tumors, normals, positions, np.zeros(n_snps, bool))
-    controls = [(group.all_hets, group.normals) for group in groups if group.normals]
+    controls = [(group.patients, group.normals) for group in groups if group.normals]
     control = named_sums(guarded_posteriors(controls, normals, positions, found.biased).sums)
     del control["sum_d_fourth"]
 
     masked, (shown_a, shown_b) = _of_sites(groups, n_snps)
     masked = np.where(found.biased & (masked == Mask.NONE), Mask.LOCAL_BIAS, masked)
-    is_rare = np.count_nonzero(phase.first, axis=1) < np.where(masked, *_LEAST_HETEROZYGOTES)
-    sums, found.d[is_rare] = found.sums * ~is_rare, 0
-    segments = _segments(found.segments, positions, phase)
+    n_phased = np.concatenate(
+        [count_phased(phase.first[rows])[0] for rows in row_blocks(normals.shape)]
+    )
+    is_common = n_phased >= np.where(masked, *_LEAST_HETEROZYGOTES)
+    sums, segments = found.sums * is_common, _segments(found.segments, positions)
+    d = OnDemand(normals.shape, lambda rows: found.d[rows] * is_common[rows, None])
     snps = {
         "pos": positions,
         **named_sums(sums),
@@ -132,4 +130,4 @@ def fit_chromosome(
     }
     fits = pd.concat(map(_tumors, groups)).sort_index()
     fits[["tumor_in_normal_score", "tumor_in_normal_information"]] = tumor_in_normals
-    return ChromosomeFit(found.d, pd.DataFrame(snps), fits, segments, found.runs)
+    return ChromosomeFit(d, pd.DataFrame(snps), fits, segments, found.runs)

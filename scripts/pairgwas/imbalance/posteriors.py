@@ -6,17 +6,24 @@ from functools import partial
 import numpy as np
 
 from pairgwas.core.compiled.jit import inlined, kernel
+from pairgwas.core.memory.scratch import Rows, set_aside
 from pairgwas.imbalance.artifacts.local_bias import Groups, compare_with_flanks
 from pairgwas.imbalance.artifacts.lone_snps import lone_snps
+from pairgwas.imbalance.by_patient import side_by_side
 from pairgwas.imbalance.fitted import D_SCALE, INFORMATIVE
 from pairgwas.imbalance.groups import Fitted
 from pairgwas.imbalance.hmm.forward_backward import toward_b, toward_b_by_neighbors
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes, by_batch, posteriors_and_likelihoods
+from pairgwas.imbalance.hmm.heterozygotes import (
+    Patients,
+    by_batch,
+    posteriors_and_likelihoods,
+)
 from pairgwas.imbalance.segments import strength_runs
+from pairgwas.io.store.packing import FIRST_HAS_B
 
 _ROUNDS = 3  # a long bias can have further leads beyond the first one's neighborhood
 D, D_SQUARED, D_FOURTH, N_INFORMATIVE, _BY_NEIGHBORS, _BY_NEIGHBORS_SQUARED = _SUMS = range(6)
-SEGMENT_COLUMNS = ["patient", "first", "last", "anchor", "favors_b"]
+SEGMENT_COLUMNS = ["patient", "first", "last", "anchor", "favors_b", "favored_haplotype"]
 SEGMENT_COLUMNS += ["n_heterozygous", "strength", "minor_share"]
 
 
@@ -30,7 +37,7 @@ class Posteriors:
     """
 
     sums: np.ndarray
-    d: np.ndarray
+    d: Rows
     segments: list[tuple]
     runs: dict[int, np.ndarray]
     biased: np.ndarray
@@ -61,57 +68,72 @@ def _add(d: np.ndarray, by_neighbors: np.ndarray, snps: np.ndarray, sums: np.nda
 
 
 @kernel
-def _keep(d: np.ndarray, snps: np.ndarray, patient: int, all_d: np.ndarray) -> None:
+def _keep(d: np.ndarray, snps: np.ndarray, column: int, of_batch: np.ndarray) -> None:
     for t, snp in enumerate(snps):
-        steps = round(d[t] * D_SCALE)
-        if steps != 0:  # most are 0, and a write would miss the cache
-            all_d[snp, patient] = steps
+        if abs(d[t]) * D_SCALE > 0.5:  # most are 0, and a write would miss the cache
+            of_batch[snp, column] = np.rint(d[t] * D_SCALE)
 
 
 def _run_all(
-    groups: Groups, positions: np.ndarray, biased: np.ndarray, lone: np.ndarray, all_d: np.ndarray
+    groups: Groups,
+    all_shape: tuple[int, ...],
+    positions: np.ndarray,
+    biased: np.ndarray,
+    lone: np.ndarray,
 ) -> Posteriors:
-    shape, hidden, runs = (len(biased), len(_SUMS)), biased | lone, {}
+    shape, runs = (len(biased), len(_SUMS)), {}
 
-    def run_batch(batch: list[Heterozygotes], evidence: Fitted) -> tuple[np.ndarray, list[tuple]]:
-        sums, segments = np.zeros(shape), []
-        for hets, posteriors, likelihoods in posteriors_and_likelihoods(batch, evidence, hidden):
-            d, by_neighbors = toward_b(posteriors), toward_b_by_neighbors(posteriors, likelihoods)
+    def run_batch(
+        evidence: Fitted, in_part: Fitted, batch: Patients
+    ) -> tuple[np.ndarray, list[tuple], tuple[np.ndarray, Rows]]:
+        sums, all_d = np.zeros(shape, np.float32), np.zeros((shape[0], len(batch)), np.int8)
+        segments = []
+        for column, (hets, posteriors, seen) in enumerate(
+            posteriors_and_likelihoods(batch, in_part)
+        ):
+            d = toward_b(posteriors)
+            by_neighbors = toward_b_by_neighbors(posteriors, seen.table, seen.rows)
             _add(d, by_neighbors, hets.snps, sums)
-            _keep(d, hets.snps, hets.patient, all_d)
+            _keep(d, hets.snps, column, all_d)
+            first = batch.first[hets.patient]
             for start, stop, *described in evidence.segments(hets, posteriors):
                 # The side is surest where a SNP's data and its neighbors agree on it.
                 anchor = start + int(np.argmax(d[start:stop] * by_neighbors[start:stop]))
                 rows = hets.snps[[start, stop - 1, anchor]].tolist()
-                segments.append((hets.patient, *rows, d[anchor] > 0, stop - start, *described))
+                side = d[anchor] > 0, 1 if (first[anchor] == FIRST_HAS_B) == (d[anchor] > 0) else 2
+                segments.append((hets.patient, *rows, *side, stop - start, *described))
             if evidence.has_logit_strengths:
                 runs[hets.patient] = strength_runs(posteriors, hets.snps, positions)
-        return sums, segments
+        return sums, segments, (batch.numbers, set_aside(all_d))
 
-    sums, segments = np.zeros(shape), []
-    for all_hets, evidence in groups:
-        for batch_sums, batch_segments in by_batch(partial(run_batch, evidence=evidence), all_hets):
+    sums, segments, columns = np.zeros(shape), [], []
+    for patients, evidence in groups:
+        run = partial(run_batch, evidence, evidence.hiding(biased | lone))
+        for batch_sums, batch_segments, batch_d in by_batch(run, patients):
             sums += batch_sums
             segments += batch_segments
-    return Posteriors(sums.T.copy(), all_d, segments, runs, biased, lone, biased)
+            columns.append(batch_d)
+    return Posteriors(
+        sums.T.copy(), side_by_side(columns, all_shape), segments, runs, biased, lone, biased
+    )
 
 
 def guarded_posteriors(
-    groups: Groups, normals: np.ndarray, positions: np.ndarray, biased: np.ndarray
+    groups: Groups, normals: Rows, positions: np.ndarray, biased: np.ndarray
 ) -> Posteriors:
     """Strong SNPs are tested against their partners in LD and against their flanks.
 
     `biased` marks the SNPs that are known to be so.
     """
-    d = np.zeros(normals.shape, np.int8)
-    found = _run_all(groups, positions, biased, np.zeros_like(biased), d)
+    found = _run_all(groups, normals.shape, positions, biased, np.zeros_like(biased))
     for _ in range(_ROUNDS):
         total, squares = found.sums[[D, D_SQUARED]]
         lone = lone_snps(found.sums[[D, D_SQUARED]], found.sums[_BY_NEIGHBORS:], normals, positions)
         z = ((found.sums[N_INFORMATIVE] > 0) & ~lone) * total / np.sqrt(squares + 1e-12)
-        flanks = compare_with_flanks(groups, z, d, positions, found.biased | found.lone)
+        flanks = compare_with_flanks(groups, z, found.d, positions, found.biased | found.lone)
         if not (flanks.is_biased | lone).any():
             break
-        d[:] = 0
-        found = _run_all(groups, positions, found.biased | flanks.is_biased, found.lone | lone, d)
+        found = _run_all(
+            groups, normals.shape, positions, found.biased | flanks.is_biased, found.lone | lone
+        )
     return replace(found, checked_by_flanks=flanks.is_checked | found.biased)

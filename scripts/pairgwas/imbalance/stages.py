@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pairgwas.core.threads import in_threads, spans
+from pairgwas.core.memory.scratch import OnDemand, Rows, set_aside
+from pairgwas.core.threads import spans
 from pairgwas.imbalance import outputs as out
 from pairgwas.imbalance.evidence.allelic_data import AllelicSource
 from pairgwas.imbalance.fitted import as_cells
@@ -33,7 +34,7 @@ def _oriented(sums: pd.DataFrame, flip: pd.Series, toward_alt: np.ndarray) -> pd
     )
 
 
-def _d_rows(d: np.ndarray, flip: pd.Series, is_fitted: np.ndarray) -> Iterator[pd.DataFrame]:
+def _d_rows(d: Rows, flip: pd.Series, is_fitted: np.ndarray) -> Iterator[pd.DataFrame]:
     """The rows of STORED_D, which has every pair, from the d toward B of those that were fitted."""
     for rows in spans(len(d), _ROWS_AT_ONCE):
         block = d[rows] * np.where(flip.iloc[rows], -1, 1).astype(np.int8)[:, None]
@@ -72,6 +73,13 @@ def _allelic_sources(
     return [AllelicSource(field, partial(read, field), toward_alt) for field in fields]
 
 
+def _calls(store: Store, snps: pd.DataFrame, columns: np.ndarray) -> OnDemand:
+    places = snps[["chrom", "row"]]
+    return OnDemand(
+        (len(snps), len(columns)), lambda rows: block_calls(store, places.iloc[rows], columns)
+    )
+
+
 def _fit(study: Study, chrom: int, everyone: pd.DataFrame, source: str) -> Parts:
     store, cohort = study.store, people_on(chrom, everyone)
     pairs = cohort.dropna(subset="tumor")
@@ -80,7 +88,7 @@ def _fit(study: Study, chrom: int, everyone: pd.DataFrame, source: str) -> Parts
     is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
     toward_alt = np.select(is_ref, [1, -1], 0)
     columns = [store.columns(pairs[tissue]) for tissue in ("normal", "tumor")]
-    normals, tumors = in_threads(partial(block_calls, store, snps), columns)
+    normals, tumors = set_aside(_calls(store, snps, columns[0])), _calls(store, snps, columns[1])
     sources = _allelic_sources(store, snps, toward_alt, np.concatenate(columns))
     phase = phase_of_pairs(study, source, snps, cohort, normals, tumors, sources)
     positions, kits = snps["pos"].to_numpy(), pairs["kit"].to_numpy()

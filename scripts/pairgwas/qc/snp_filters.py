@@ -126,7 +126,7 @@ def filtered_blocks(
     build: str | None = None,
     usable: Usable = BY_DEFAULT,
 ) -> Iterator[tuple[pd.DataFrame | None, pd.DataFrame]]:
-    """Blocks of outputs.SNPS and of outputs.REMOVED_SITES, in the genome's order."""
+    """Rows of outputs.SNPS and of outputs.REMOVED_SITES, a chromosome at a time."""
     for chrom in store.n_sites:
         sites = store.sites(chrom)
         unusable = _unusable(sites, chrom, patients, build)
@@ -140,21 +140,24 @@ def filtered_blocks(
         # The usable sites lie together, between the two pseudoautosomal regions.
         blocks = [slice(first + s.start, first + s.stop) for s in spans(is_usable.sum(), size)]
         measured = in_threads(partial(_measure, store, samples, limits, usable, chrom), blocks)
-        for span, (columns, faults) in zip(blocks, measured, strict=True):
-            block = sites.iloc[span]
-            fault = np.select(list(faults.values()), range(len(faults)), -1)
-            lacks_calls = columns.pop("no_models", np.zeros(len(block), bool))
-            a, b, flip = block["allele_a"], block["allele_b"], columns["flip"]
-            snps = block[["snp", "pos", "ref_allele"]].assign(
-                chrom=chrom,
-                effect_allele=a.where(flip, b),
-                other_allele=b.where(flip, a),
-                no_models=pd.array([_IN_PAIRS], "str").take(lacks_calls - 1, allow_fill=True),
-                **columns,
-            )
-            reasons = pd.array(list(faults), "str").take(fault[fault >= 0])
-            dropped = snps.loc[fault >= 0, ["snp", *_UNCOUNTED]].reset_index(drop=True)
-            yield snps[fault < 0].drop(columns="minor_copies"), dropped.assign(reason=reasons)
+        columns, faults = (
+            {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            for parts in zip(*measured, strict=True)
+        )
+        sites = sites[is_usable]
+        fault = np.select(list(faults.values()), range(len(faults)), -1)
+        lacks_calls = columns.pop("no_models", np.zeros(len(sites), bool))
+        a, b, flip = sites["allele_a"], sites["allele_b"], columns["flip"]
+        snps = sites[["snp", "pos", "ref_allele"]].assign(
+            chrom=chrom,
+            effect_allele=a.where(flip, b),
+            other_allele=b.where(flip, a),
+            no_models=pd.array([_IN_PAIRS], "str").take(lacks_calls - 1, allow_fill=True),
+            **columns,
+        )
+        reasons = pd.array(list(faults), "str").take(fault[fault >= 0])
+        dropped = snps.loc[fault >= 0, ["snp", *_UNCOUNTED]].reset_index(drop=True)
+        yield snps[fault < 0].drop(columns="minor_copies"), dropped.assign(reason=reasons)
 
 
 def filter_snps(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pairgwas.core.tables.tsv import as_printed
+from pairgwas.core.tables.numbers import as_printed
 
 _MOST_SNPS = 800_000  # about 5 MB of the page
 _NAMED_UNDER = 0.01

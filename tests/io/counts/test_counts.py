@@ -194,7 +194,10 @@ def test_a_vcf_beside_the_counts_keeps_its_phase_sets_and_its_excluded_records(t
     records = ["1 10 . G A . GT:PS 0|1:10", "2 5 . A C . GT:PS 0/0:.", "2 7 . A C . GT:PS 1|0:7"]
     vcf = vcf_text("N", [*records, "2 9 indel A CC . GT 0/1"])
     store = store_of(tmp_path, {"T.tsv": GATK_T}, vcf)
-    sets = [store.phase_sets(chrom, store.columns("NT")).toarray().tolist() for chrom in (1, 2)]
+    sets = [
+        store.phase_sets(chrom, np.arange(n), store.columns("NT")).tolist()
+        for chrom, n in store.n_sites.items()
+    ]
     assert sets == [[[10, 0]], [[0, 0], [7, 0]]]
     assert excluded(store)["indel"] == "not a SNV of two alleles"
 

@@ -5,11 +5,11 @@ import pytest
 from scipy.special import expit
 
 from pairgwas.published.paired import exact
-from pairgwas.published.paired.diagnostics import convergence, quantiles
 from pairgwas.published.paired.mcmc import Chains, sample_sets
 from pairgwas.published.paired.mle import fit_mle
 from pairgwas.published.paired.outputs import MODELS
 from pairgwas.published.paired.priors import build_problem
+from pairgwas.published.paired.sampler.diagnostics import convergence, quantiles
 from support import plain
 from trials.count_tables import cell_probabilities
 

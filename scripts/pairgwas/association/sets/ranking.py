@@ -10,8 +10,8 @@ from pairgwas.association.sets.layout import Layout
 from pairgwas.association.sets.outputs import LOG_ODDS, SCORES, SIGNAL_LEADS, TESTS
 from pairgwas.core.p_values import simes
 from pairgwas.core.tables.declare import Table
+from pairgwas.core.tables.numbers import as_printed
 from pairgwas.core.tables.parquet import rows_of
-from pairgwas.core.tables.tsv import as_printed
 from pairgwas.io.study import Study
 from pairgwas.qc.outputs import SNPS
 

@@ -135,5 +135,8 @@ def vector_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a small helper that is copied into the loops that call it."""
-    return _compiled(function, forceinline=True, fastmath={"contract"})
+    """Compile a small helper that is copied into the loops that call it.
+
+    Counting references would cost more than its work, so it must not make or return arrays.
+    """
+    return _compiled(function, forceinline=True, fastmath={"contract"}, _nrt=False)

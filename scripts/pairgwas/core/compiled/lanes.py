@@ -1,7 +1,8 @@
 """A short vector of floats as a numba type, for loops that the compiler cannot vectorize itself."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -94,16 +95,82 @@ def lane(typing_context: Any, lanes: Any, place: Any) -> Any:
     )
 
 
+def _order(places: Iterable[int]) -> ir.Constant:
+    numbers = list(places)
+    return ir.VectorType(ir.IntType(32), len(numbers))(numbers)
+
+
+def lane_shuffle(*places: int) -> Callable:
+    """A function of two vectors that gives their lanes at `places`, counting on into the second."""
+
+    @intrinsic
+    def shuffle(typing_context: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.shuffle_vector(*args, _order(places))
+
+        return _Lanes(len(places), left.number)(left, left), generate
+
+    return shuffle
+
+
+def _folded(builder: Any, lanes: Any, combine: Callable) -> Any:
+    """Each lane is combined with all the others, by halves. There must be a power of two."""
+    width = lanes.type.count
+    for bit in reversed(range(width.bit_length() - 1)):
+        partners = _order(place ^ 1 << bit for place in range(width))
+        lanes = combine(lanes, builder.shuffle_vector(lanes, lanes, partners))
+    return lanes
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
 @intrinsic
-def lane_sum(typing_context: Any, lanes: Any) -> Any:
-    """The lanes added in pairs, and those sums in pairs."""
+def larger(typing_context: Any, left: Any, right: Any) -> Any:
+    return left(left, left), lambda _, builder, __, args: _larger(builder, *args)
+
+
+@intrinsic
+def lane_total(typing_context: Any, lanes: Any) -> Any:
+    """The sum, in every lane."""
+    return lanes(lanes), lambda _, builder, __, args: _folded(builder, args[0], builder.fadd)
+
+
+@intrinsic
+def lane_largest(typing_context: Any, lanes: Any) -> Any:
+    """The maximum, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        places = map(ir.IntType(32), range(lanes.vector.count))
-        terms = [builder.extract_element(args[0], place) for place in places]
-        while len(terms) > 1:
-            terms = [*terms[2:], builder.fadd(terms[0], terms[1])]
-        return terms[0]
+        return _folded(builder, args[0], partial(_larger, builder))
+
+    return lanes(lanes), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start fetching an element of a C-contiguous array into the cache. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(8).as_pointer())
+        options = [ir.IntType(32)(number) for number in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [], kind), [address, *options]
+        )
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
+def lane_sum(typing_context: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        width = lanes.vector.count
+        places = _order(min(place, width) for place in range(1 << (width - 1).bit_length()))
+        padded = builder.shuffle_vector(args[0], lanes.vector(None), places)
+        return builder.extract_element(_folded(builder, padded, builder.fadd), ir.IntType(32)(0))
 
     return lanes.number(lanes), generate
 

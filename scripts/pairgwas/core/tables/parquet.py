@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from pairgwas.core.files import atomically
 from pairgwas.core.tables.declare import Table
 from pairgwas.core.tables.tsv import BATCH_ROWS
-from pairgwas.core.threads import in_threads, spans
+from pairgwas.core.threads import spans
 
 # For each kind of column: its type, and numpy's kinds that may be given for it.
 _KINDS = {
@@ -54,7 +54,7 @@ def _schema(table: Table, names: Iterable[str]) -> pa.Schema:
 
 
 def _as_frame(table: Table, stored: pa.Table) -> pd.DataFrame:
-    rows = stored.to_pandas(ignore_metadata=True)
+    rows = stored.to_pandas(ignore_metadata=True, use_threads=False)
     for name in stored.column_names:
         if table.columns[name].kind == "whole or missing":
             rows[name] = rows[name].astype("Int64")
@@ -62,7 +62,7 @@ def _as_frame(table: Table, stored: pa.Table) -> pd.DataFrame:
 
 
 def _require_unique_keys(table: Table, path: Path) -> None:
-    keys = pq.read_table(path, columns=list(table.key)).to_pandas()
+    keys = load(table, path, table.key).reset_index()[list(table.key)]
     if (np.diff(keys["site"]) <= 0).any() if table.key == ("site",) else keys.duplicated().any():
         raise Mismatch(f"{table.paths[0]}: {table.key} is repeated or out of order")
 
@@ -102,8 +102,9 @@ def column_names(path: Path) -> list[str]:
     return pq.read_schema(path).names
 
 
-def _wanted(table: Table, path: Path, columns: Sequence[str] | None) -> list[str]:
-    stored = column_names(path)
+def _wanted(
+    table: Table, path: Path, stored: list[str], columns: Sequence[str] | None
+) -> list[str]:
     if unknown := set(columns or ()) - set(stored):
         raise Mismatch(f"{path}: there is no column {sorted(unknown)}")
     if columns is None:
@@ -111,21 +112,16 @@ def _wanted(table: Table, path: Path, columns: Sequence[str] | None) -> list[str
     return list(dict.fromkeys(["site", *columns] if table.key == ("site",) else columns))
 
 
-def _rows_at(path: Path, names: list[str], sites: np.ndarray) -> pa.Table:
-    """Only the row groups that span one of the sorted `sites` are read."""
-    about = pq.read_metadata(path)
-    column, groups = about.schema.names.index("site"), range(about.num_row_groups)
-    bounds = (about.row_group(group).column(column).statistics for group in groups)
-    spanning = [
-        i for i, b in enumerate(bounds) if np.diff(sites.searchsorted([b.min, b.max + 1]))[0]
-    ]
-
-    def read(group: int) -> pa.Table:
-        rows = pq.ParquetFile(path, metadata=about).read_row_group(group, names, use_threads=False)
-        return rows.filter(np.isin(rows["site"].to_numpy(), sites))
-
-    none = about.schema.to_arrow_schema().empty_table().select(names)
-    return pa.concat_tables([none, *in_threads(read, spanning)])
+def _rows_with(file: pq.ParquetFile, names: list[str], key: str, values: np.ndarray) -> pa.Table:
+    """Only the row groups whose `key` spans one of the sorted `values` are read."""
+    column, parts = file.schema.names.index(key), [file.schema_arrow.empty_table().select(names)]
+    for group in range(file.num_row_groups):
+        bounds = file.metadata.row_group(group).column(column).statistics
+        if bounds and np.diff(values.searchsorted([bounds.min, bounds.max + 1]))[0]:
+            rows = file.read_row_group(group, list(dict.fromkeys([*names, key])), use_threads=False)
+            is_wanted = np.isin(rows[key].to_numpy(), values)
+            parts.append((rows if is_wanted.all() else rows.filter(is_wanted)).select(names))
+    return pa.concat_tables(parts)
 
 
 def load(
@@ -136,11 +132,13 @@ def load(
     sites: pd.Index | None = None,
 ) -> pd.DataFrame:
     """A table keyed by `site` is indexed by it. Only the rows of `chrom` or `sites` are read."""
-    names = _wanted(table, path, columns)
-    if sites is not None:
-        return _as_frame(table, _rows_at(path, names, np.unique(sites)))
-    filters = None if chrom is None else [("chrom", "=", chrom)]
-    return _as_frame(table, pq.read_table(path, columns=names, filters=filters))
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        names = _wanted(table, path, file.schema.names, columns)
+        if sites is not None:
+            return _as_frame(table, _rows_with(file, names, "site", np.unique(sites)))
+        if chrom is not None:
+            return _as_frame(table, _rows_with(file, names, "chrom", np.array([chrom])))
+        return _as_frame(table, file.read(names, use_threads=False))
 
 
 def n_rows(path: Path) -> int:
@@ -151,8 +149,9 @@ def batches(
     table: Table, path: Path, columns: Sequence[str] | None = None, size: int = BATCH_ROWS
 ) -> Iterator[pd.DataFrame]:
     """Parts of `size` rows, however the table was saved; one empty part if it has none."""
-    file, names = pq.ParquetFile(path, pre_buffer=False), _wanted(table, path, columns)
-    groups = (file.read_row_group(i, names) for i in range(file.num_row_groups))
+    file = pq.ParquetFile(path, pre_buffer=False)
+    names = _wanted(table, path, file.schema.names, columns)
+    groups = (file.read_row_group(i, names, use_threads=False) for i in range(file.num_row_groups))
     waiting = _schema(table, names).empty_table()
     for rows in spans(n_rows(path), size) or [slice(0, 0)]:
         while len(waiting) < rows.stop - rows.start:

@@ -13,24 +13,11 @@ from pyarrow import csv
 
 from pairgwas.core.files import atomically
 from pairgwas.core.genome import X
+from pairgwas.core.tables.numbers import as_text
 from pairgwas.core.text import text_lines
 from pairgwas.core.threads import in_threads, spans
 
 BATCH_ROWS = 1 << 15
-_DIGITS = 6
-
-
-def as_printed(values: np.ndarray) -> np.ndarray:
-    """Round to the significant digits that the tables show."""
-    with np.errstate(all="ignore"):
-        places = _DIGITS - 1 - np.floor(np.log10(np.abs(values)))
-        # Powers of ten are exact up to 1e22; beyond, rounding this way would leave stray digits.
-        easy = (places >= 0) & (places <= 22)
-        scale = 10.0 ** np.where(easy, places, 0)
-        rounded = np.where(easy, np.round(values * scale) / scale, values + 0.0)
-    tiny = np.flatnonzero(np.isfinite(places) & (places > 22))
-    rounded[tiny] = [float(f"{value:.{_DIGITS}g}") for value in values[tiny]]
-    return rounded
 
 
 def _inert_text(text: pa.Array) -> pa.Array:
@@ -45,8 +32,7 @@ def _inert_text(text: pa.Array) -> pa.Array:
 
 def _column_text(column: pd.Series, missing: str) -> pa.Array:
     if column.dtype.kind == "f":
-        rounded = as_printed(column.to_numpy(np.float64, na_value=np.nan))
-        text = pa.array(rounded, from_pandas=True).cast(pa.string())
+        text = as_text(column.to_numpy(np.float64, na_value=np.nan))
     else:
         text = pa.table([pa.array(column, from_pandas=True)], ["values"])[0].combine_chunks()
         text = text.cast(pa.string())

@@ -15,10 +15,15 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.memory.scratch import Rows
 from pairgwas.imbalance.fitted import D_SCALE
 from pairgwas.imbalance.groups import Fitted
 from pairgwas.imbalance.hmm.forward_backward import toward_b
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes, by_batch, posteriors_and_likelihoods
+from pairgwas.imbalance.hmm.heterozygotes import (
+    Patients,
+    by_batch,
+    posteriors_and_likelihoods,
+)
 from pairgwas.imbalance.hmm.states import BALANCED, TOWARD_A, TOWARD_B
 
 NEIGHBORHOOD = 150_000  # bases on each side
@@ -31,7 +36,7 @@ _IMAGINED_SQUARES = 0.5  # so that tiny values of d prove nothing
 _PRIOR_FACTORS, _PLAUSIBLE = 2.0 ** np.arange(9), 2.0
 # Where phase is poor, the flanks keep a small share of a true lead's z. Their own z can confirm it.
 _SHARE_TO_CONFIRM, _Z_TO_CONFIRM = 0.6, 2.5
-Groups = Sequence[tuple[list[Heterozygotes], Fitted]]
+Groups = Sequence[tuple[Patients, Fitted]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class FlankTests:
     is_checked: np.ndarray
 
 
-def _neighborhoods(z: np.ndarray, all_d: np.ndarray, positions: np.ndarray) -> dict[int, slice]:
+def _neighborhoods(z: np.ndarray, all_d: Rows, positions: np.ndarray) -> dict[int, slice]:
     """The leads, best first, each with the rows around it. No better lead accounts for one."""
     around, is_open = {}, np.abs(z) > LEAD_Z
     strong = np.flatnonzero(is_open)
@@ -51,7 +56,7 @@ def _neighborhoods(z: np.ndarray, all_d: np.ndarray, positions: np.ndarray) -> d
             bounds = positions[snp] - NEIGHBORHOOD, positions[snp] + NEIGHBORHOOD + 1
             around[snp] = rows = slice(*np.searchsorted(positions, bounds))
             near = rows.start + np.flatnonzero(is_open[rows])
-            d = all_d[np.r_[snp, near]].astype(float)
+            d = all_d[rows][np.r_[snp, near] - rows.start].astype(float)
             d /= np.linalg.norm(d, axis=1, keepdims=True)
             r = (d[1:] * d[0]).sum(axis=1)
             is_open[near] = np.sign(z[near]) * (z[near] - r * z[snp]) > LEAD_Z
@@ -92,13 +97,13 @@ def _along_haplotype(
 def _heterozygotes(
     leads: np.ndarray,
     positions: np.ndarray,
-    masked: np.ndarray,
     evidence: Fitted,
-    patients: list[Heterozygotes],
+    of_flanks: Fitted,
+    patients: Patients,
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """For each lead's heterozygotes: what the flanks say, and the sums around the lead."""
     found = []
-    for hets, posteriors, _ in posteriors_and_likelihoods(patients, evidence, masked):
+    for hets, posteriors, _ in posteriors_and_likelihoods(patients, of_flanks):
         places = np.searchsorted(hets.snps, leads)
         is_heterozygous = np.searchsorted(hets.snps, leads, "right") > places
         places, links = places[is_heterozygous], (hets.snps, hets.crossings, positions)
@@ -163,7 +168,7 @@ def _judge(flanks: pd.DataFrame, sums: np.ndarray, d: np.ndarray) -> tuple[bool,
 
 
 def compare_with_flanks(
-    groups: Groups, z: np.ndarray, all_d: np.ndarray, positions: np.ndarray, masked: np.ndarray
+    groups: Groups, z: np.ndarray, all_d: Rows, positions: np.ndarray, masked: np.ndarray
 ) -> FlankTests:
     """The SNPs' `z` and (SNPs, patients) `all_d` were found without the `masked` SNPs' data."""
     around = _neighborhoods(np.where(masked, 0, z), all_d, positions)
@@ -173,13 +178,17 @@ def compare_with_flanks(
     masked = masked.copy()
     for rows in around.values():
         masked[rows] = True
-    at_leads = partial(_heterozygotes, np.array(list(around), np.uint32), positions, masked)
-    parts = [p for patients, fit in groups for p in by_batch(partial(at_leads, fit), patients)]
+    leads = np.array(list(around), np.uint32)
+    parts: list[tuple[pd.DataFrame, np.ndarray]] = []
+    for patients, fit in groups:
+        parts += by_batch(
+            partial(_heterozygotes, leads, positions, fit, fit.hiding(masked)), patients
+        )
     flanks = pd.concat((rows for rows, _ in parts), ignore_index=True)
     sums, of_lead = np.concatenate([part for _, part in parts]), flanks.groupby("lead").indices
     for lead, rows in reversed(around.items()):  # the best lead has the last word
         tumors = of_lead[lead]
-        d = all_d[lead, flanks["patient"].to_numpy()[tumors]] / D_SCALE
+        d = all_d[lead : lead + 1][0, flanks["patient"].to_numpy()[tumors]] / D_SCALE
         fails, is_checked[rows] = _judge(flanks.iloc[tumors], sums[tumors], d)
         is_biased[rows] |= fails
     return FlankTests(is_biased, is_checked)

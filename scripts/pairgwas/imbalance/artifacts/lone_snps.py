@@ -6,6 +6,7 @@ still shows at one of them when its own data are left out, and a fault of that S
 
 import numpy as np
 
+from pairgwas.core.memory.scratch import Rows
 from pairgwas.imbalance.artifacts.local_bias import LEAD_Z, NEIGHBORHOOD
 from pairgwas.io.store.packing import MISSING
 
@@ -13,11 +14,12 @@ _STRONG_R, _MOST_PARTNERS = 0.9, 100  # on each side
 _LEAST_SHARE, _LEAST_SHORTFALL = 0.5, 2.0  # of the z that the neighbors should give
 
 
-def _has_partner(snp: int, normals: np.ndarray, positions: np.ndarray) -> bool:
+def _has_partner(snp: int, normals: Rows, positions: np.ndarray) -> bool:
     """A missing call counts as the mean, so a partner must have the same patients."""
-    rows = np.arange(max(snp - _MOST_PARTNERS, 0), min(snp + _MOST_PARTNERS + 1, len(positions)))
+    start, stop = max(snp - _MOST_PARTNERS, 0), min(snp + _MOST_PARTNERS + 1, len(positions))
+    rows = np.arange(start, stop)
     rows = rows[(np.abs(positions[rows] - positions[snp]) <= NEIGHBORHOOD) & (rows != snp)]
-    calls = normals[np.r_[snp, rows]]
+    calls = normals[start:stop][np.r_[snp, rows] - start]
     is_called = calls != MISSING
     means = (calls * is_called).sum(axis=1) / np.maximum(is_called.sum(axis=1), 1)
     centered = (calls - means[:, None]) * is_called
@@ -26,7 +28,7 @@ def _has_partner(snp: int, normals: np.ndarray, positions: np.ndarray) -> bool:
 
 
 def lone_snps(
-    with_snp: np.ndarray, by_neighbors: np.ndarray, normals: np.ndarray, positions: np.ndarray
+    with_snp: np.ndarray, by_neighbors: np.ndarray, normals: Rows, positions: np.ndarray
 ) -> np.ndarray:
     """The first two are (2, SNPs) sums of d and of d^2. `normals` is (SNPs, patients) calls."""
     z, from_neighbors = (d / np.sqrt(squares + 1e-12) for d, squares in (with_snp, by_neighbors))

@@ -15,6 +15,7 @@ from scipy.special import expit
 from pairgwas.core.compiled.jit import kernel, vector_kernel
 from pairgwas.core.compiled.lanes import lane_sum
 from pairgwas.imbalance.artifacts.masks import Mask
+from pairgwas.imbalance.by_patient import ByPatient
 from pairgwas.imbalance.evidence import normal_sites
 from pairgwas.imbalance.evidence.allelic_data import AllelicData
 from pairgwas.imbalance.evidence.normal_sites import Sites, fit_sites, shares_and_weights
@@ -26,8 +27,14 @@ from pairgwas.imbalance.evidence.share_likelihoods import (
 )
 from pairgwas.imbalance.evidence.shrinkage import shrunk
 from pairgwas.imbalance.evidence.tumor_in_normal import measure_tumor_in_normals, without_tumor
-from pairgwas.imbalance.hmm.forward_backward import load_states, same_in_all_states
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes, by_batch, posteriors_and_likelihoods
+from pairgwas.imbalance.hmm.heterozygotes import (
+    Heterozygotes,
+    Likelihoods,
+    Patients,
+    posteriors_and_likelihoods,
+    summed_by_batch,
+)
+from pairgwas.imbalance.hmm.sides import load_states, same_in_all_states
 from pairgwas.imbalance.hmm.states import BALANCED, LOGIT_STRENGTHS, N_STATES, fitted_prior
 from pairgwas.imbalance.segments import Segment, share_segments
 
@@ -47,9 +54,12 @@ def _adjust(
 ) -> np.ndarray:
     """Mask and deflate one sample's `weights` in place; return its rows of EXPECTED_SHARES."""
     rows, trust = np.empty(len(snps), np.uint32), 1 / dispersion
+    logits = np.empty(len(snps))
     for t, snp in enumerate(snps):
-        rows[t] = grid_row(of_sites[snp, 0] + bias * of_sites[snp, 1])
+        logits[t] = of_sites[snp, 0] + bias * of_sites[snp, 1]
         weights[t] *= of_sites[snp, 2] * trust
+    for t in range(len(snps)):  # a loop of its own, so that it runs in vector lanes
+        rows[t] = grid_row(logits[t])
     return rows
 
 
@@ -76,7 +86,7 @@ def _offset_terms(
 ) -> np.ndarray:
     """Per heterozygote: the score and information for its site's offset, its squared z, and its
     chi-square about the fitted states. A loop of its own, so that it runs in vector lanes."""
-    terms = np.empty((4, len(shares)))
+    terms = np.empty((4, len(shares)), np.float32)
     for t in range(len(shares)):
         mean, square = np.float64(predictions[0, t]), np.float64(predictions[1, t])
         misfit, balanced = predictions[2, t], predictions[3, t]
@@ -127,6 +137,15 @@ def _add_terms(
 
 
 @dataclass(frozen=True)
+class _Seen(Likelihoods):
+    """With what they were made from."""
+
+    shares: np.ndarray
+    weights: np.ndarray
+    grid_rows: np.ndarray
+
+
+@dataclass(frozen=True)
 class AlleleShares:
     """Emissions for one tissue of AllelicData. `sites` are as the normals have them.
 
@@ -134,7 +153,7 @@ class AlleleShares:
     logits) and dispersions. prior: of the HMM's states.
     """
 
-    allelic: list[np.ndarray]
+    allelic: ByPatient
     sites: Sites
     offsets: np.ndarray
     toward_alt: np.ndarray
@@ -148,7 +167,7 @@ class AlleleShares:
     has_independent_errors, has_logit_strengths = False, True
 
     @classmethod
-    def unfitted(cls, allelic: list[np.ndarray], sites: Sites) -> "AlleleShares":
+    def unfitted(cls, allelic: ByPatient, sites: Sites) -> "AlleleShares":
         of_sites = sites.offsets, sites.toward_alt, sites.masked
         of_patients = np.zeros(len(allelic)), np.ones(len(allelic))
         return cls(allelic, sites, *of_sites, *of_patients, fitted_prior(np.zeros(N_STATES)))
@@ -173,15 +192,24 @@ class AlleleShares:
         is_unmasked = self.masked == Mask.NONE
         return np.stack([self.offsets, self.toward_alt, is_unmasked], axis=1, dtype=np.float32)
 
+    @cached_property
+    def _own_rows(self) -> np.ndarray:
+        return np.arange(len(self.offsets), dtype=np.uint32)
+
     def _seen(self, patient: int, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Per heterozygote: B's share, its weight, and its row of EXPECTED_SHARES."""
         shares, weights = shares_and_weights(self.allelic[patient], snps, self.sites.weights)
         of_sample = self.biases[patient], self.dispersions[patient]
         return shares, weights, _adjust(weights, snps, self._of_sites, *of_sample)
 
-    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
-        fill = fill_from_reads if self.sites.weights is None else fill_from_baf
-        fill(*self._seen(patient, snps), likelihoods)
+    def likelihoods(self, hets: Heterozygotes, room: np.ndarray) -> _Seen:
+        seen = self._seen(hets.patient, hets.snps)
+        (fill_from_reads if self.sites.weights is None else fill_from_baf)(*seen, room)
+        return _Seen(room, self._own_rows[: len(room)], *seen)
+
+    def hiding(self, hidden: np.ndarray) -> "AlleleShares":
+        """With the data of these SNPs left out."""
+        return replace(self, masked=np.where(hidden, Mask.LOCAL_BIAS, self.masked))
 
     def departures(self, hets: Heterozygotes) -> tuple[np.ndarray, np.ndarray]:
         """Per heterozygote: its z toward B under balance, and how far a size of 1 shifts it."""
@@ -198,29 +226,28 @@ class AlleleShares:
         is_reads = self.sites.weights is None
         return share_segments(posteriors, LOGIT_STRENGTHS, even, weights, is_reads)
 
-    def fitted(self, patients: list[Heterozygotes], passes: int) -> "AlleleShares":
+    def fitted(self, patients: Patients, passes: int) -> "AlleleShares":
         fitted = self
         for _ in range(passes):
             fitted = fitted._refitted(patients)
         return fitted
 
-    def _refitted(self, patients: list[Heterozygotes]) -> "AlleleShares":
+    def _refitted(self, patients: Patients) -> "AlleleShares":
         of_samples, is_reads = np.zeros((len(self.allelic), 4)), self.sites.weights is None
         in_states = np.zeros((len(self.allelic), N_STATES))
 
-        def add_up(group: list[Heterozygotes]) -> np.ndarray:
-            sums = np.zeros((len(self.offsets), len(_SITE_SUMS)))
-            for hets, posteriors, likelihoods in posteriors_and_likelihoods(group, self):
-                shares, weights, rows = self._seen(hets.patient, hets.snps)
-                predictions = _predictions(shares, rows, posteriors, likelihoods)
-                terms = _offset_terms(shares, weights, predictions, is_reads)
+        def add_up(group: Patients) -> np.ndarray:
+            sums = np.zeros((len(self.offsets), len(_SITE_SUMS)), np.float32)
+            for hets, posteriors, seen in posteriors_and_likelihoods(group, self):
+                predictions = _predictions(seen.shares, seen.grid_rows, posteriors, seen.table)
+                terms = _offset_terms(seen.shares, seen.weights, predictions, is_reads)
                 of_sample = hets.snps, self.toward_alt, self.biases[hets.patient]
-                of_samples[hets.patient] = _add_terms(terms, weights, *of_sample, sums)
+                of_samples[hets.patient] = _add_terms(terms, seen.weights, *of_sample, sums)
                 some = posteriors[::_STEP_FOR_PRIOR]
                 in_states[hets.patient] = some.sum(axis=0) / max(len(some), 1)
             return sums
 
-        score, information, squares, n, for_alt = np.sum(list(by_batch(add_up, patients)), axis=0).T
+        score, information, squares, n, for_alt = summed_by_batch(add_up, patients).T.astype(float)
         shifts = self.offsets - self.sites.offsets
         shifts = shrunk(score + information * shifts, information, self.toward_alt)
         most_squares = np.maximum(_NOISY_RATIO * n, n + _NOISY_Z * np.sqrt(2 * n + 20))
@@ -243,19 +270,19 @@ class AlleleShares:
             masked=np.where(self.masked == Mask.NONE, masked, self.masked),
             biases=biases,
             dispersions=dispersions,
-            usual_dispersion=np.median(dispersions[[hets.patient for hets in patients]]),
+            usual_dispersion=np.median(dispersions[patients.numbers]),
             prior=fitted_prior(in_states.sum(axis=0)),
         )
 
 
-_Groups = list[tuple[list[Heterozygotes], AlleleShares]]
+_Groups = list[tuple[Patients, AlleleShares]]
 
 
-def _in_groups(first: AlleleShares, patients: list[Heterozygotes]) -> _Groups:
+def _in_groups(first: AlleleShares, patients: Patients) -> _Groups:
     """Finish the fit from its `first` pass. Overdispersed tumors, as on a faulty plate, may share
     their biases, so they get site offsets of their own if there are enough of them."""
-    is_noisy = first.is_noisy
-    groups = [[hets for hets in patients if is_noisy[hets.patient] == so] for so in (False, True)]
+    is_noisy = first.is_noisy[patients.numbers]
+    groups = [patients[~is_noisy], patients[is_noisy]]
     if min(map(len, groups)) < LEAST_GROUP:
         return [(patients, first.fitted(patients, _PASSES - 1))]
     start = AlleleShares.unfitted(first.allelic, first.sites)
@@ -264,7 +291,7 @@ def _in_groups(first: AlleleShares, patients: list[Heterozygotes]) -> _Groups:
 
 
 def _fit_normals(
-    allelic: AllelicData, patients: list[Heterozygotes], positions: np.ndarray
+    allelic: AllelicData, patients: Patients, positions: np.ndarray
 ) -> tuple[AlleleShares, Sites]:
     """Where the input does not name REF, it takes more passes to learn it from the biases."""
     sites, passes = fit_sites(allelic, patients), 1 if allelic.toward_alt.all() else _PASSES_FOR_REF
@@ -275,7 +302,7 @@ def _fit_normals(
 
 
 def fit_shares(
-    allelic: AllelicData, patients: list[Heterozygotes], positions: np.ndarray
+    allelic: AllelicData, patients: Patients, positions: np.ndarray
 ) -> tuple[_Groups, AlleleShares, np.ndarray]:
     """The groups of tumors, the normals as a negative control, and measure_tumor_in_normals."""
     normals, sites = _fit_normals(allelic, patients, positions)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairgwas.core.compiled.jit import kernel
-from pairgwas.core.ranges import offsets_of
-from pairgwas.core.threads import spans
+from pairgwas.core.compiled.jit import vector_kernel
+from pairgwas.core.compiled.single_math import F
+from pairgwas.core.memory.scratch import Rows
+from pairgwas.imbalance.by_patient import ByPatient, gather
 from pairgwas.imbalance.phasing.phaser import Phase
 from pairgwas.io.store.fields import BAF, CallField
-from pairgwas.io.store.packing import UNPHASED, rows_per_block
 
 _MOST_STRAY_BAF = 0.35
 
@@ -29,35 +29,48 @@ class AllelicSource:
 
 @dataclass(frozen=True)
 class AllelicData:
-    """normals, tumors: for each patient, (phased heterozygotes, A or B).
+    """normals, tumors: a uint32 for each heterozygote, of which `by_allele` gives A's and B's.
 
     stray: per SNP, the other allele's mean share in the homozygous normals, of the worse kind.
     """
 
     call_field: CallField
     toward_alt: np.ndarray
-    normals: list[np.ndarray]
-    tumors: list[np.ndarray]
+    normals: ByPatient
+    tumors: ByPatient
     stray: np.ndarray
 
 
-@kernel
-def _stray_shares(allelic_data: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def by_allele(both: np.ndarray) -> np.ndarray:
+    """(heterozygotes, A or B) uint16."""
+    return both.view(np.uint16).reshape(-1, 2)
+
+
+@vector_kernel
+def _stray_shares(both: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """Where the normal is homozygous: (sum of the other allele's shares or count, A or B, SNPs)."""
-    sums = np.zeros((2, 2, len(normals)))
+    sums = np.empty((2, 2, len(normals)))
     for snp in range(len(normals)):
-        for patient in range(normals.shape[1]):
-            call = normals[snp, patient]
-            total = np.float64(allelic_data[snp, patient, 0]) + allelic_data[snp, patient, 1]
-            if call % 2 == 0 and total:
-                sums[0, call // 2, snp] += allelic_data[snp, patient, 1 - call // 2] / total
-                sums[1, call // 2, snp] += 1
+        site, calls = both[snp].view(np.uint16), normals[snp]
+        in_a = in_b = n_a = n_b = F(0)
+        for patient in range(len(calls)):
+            of_a, of_b = F(site[2 * patient]), F(site[2 * patient + 1])
+            is_seen = of_a + of_b > 0
+            is_a, is_b = F((calls[patient] == 0) & is_seen), F((calls[patient] == 2) & is_seen)
+            scale = F(1) / (of_a + of_b if is_seen else F(1))
+            in_a, in_b = in_a + is_a * of_b * scale, in_b + is_b * of_a * scale
+            n_a, n_b = n_a + is_a, n_b + is_b
+        sums[0, 0, snp], sums[0, 1, snp], sums[1, 0, snp], sums[1, 1, snp] = in_a, in_b, n_a, n_b
     return sums
+
+
+def _as_words(allelic_data: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(allelic_data).view(np.uint32).reshape(allelic_data.shape[:2])
 
 
 def _oriented(baf: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """Converters differ in whose share BAF is. The homozygotes tell, or else it is not used."""
-    tissues = (np.ascontiguousarray(half) for half in np.hsplit(baf, 2))
+    tissues = map(_as_words, np.hsplit(baf, 2))
     total, n = np.sum([_stray_shares(tissue, normals) for tissue in tissues], axis=(0, 2))
     stray = total / np.maximum(n, 1)
     baf = np.where((stray > 0.5)[:, None, None], baf[..., ::-1], baf)
@@ -65,34 +78,17 @@ def _oriented(baf: np.ndarray, normals: np.ndarray) -> np.ndarray:
     return baf
 
 
-@kernel
-def _gather(
-    allelic_data: np.ndarray, first: np.ndarray, filled: np.ndarray, out: np.ndarray
-) -> None:
-    n_patients = first.shape[1]
-    for patient in range(n_patients):
-        at = filled[patient]
-        for snp in range(len(first)):
-            if first[snp, patient] != UNPHASED:
-                out[0, at] = allelic_data[snp, patient]
-                out[1, at] = allelic_data[snp, n_patients + patient]
-                at += 1
-        filled[patient] = at
+def gather_allelic_data(source: AllelicSource, normals: Rows, phase: Phase) -> AllelicData:
+    stray = np.zeros(len(normals))
 
-
-def gather_allelic_data(source: AllelicSource, normals: np.ndarray, phase: Phase) -> AllelicData:
-    n_snps, n_patients = normals.shape
-    starts = offsets_of(np.count_nonzero(phase.first, axis=0))
-    filled, stray = starts[:-1].copy(), np.zeros(n_snps)
-    gathered = np.empty((2, starts[-1], 2), np.uint16)
-    for rows in spans(n_snps, rows_per_block(32 * n_patients)):
-        allelic_data, calls = map(np.ascontiguousarray, (source.read(rows), normals[rows]))
+    def read(rows: slice) -> list[np.ndarray]:
+        allelic_data, calls = source.read(rows), np.ascontiguousarray(normals[rows])
         if source.call_field is BAF:
             allelic_data = _oriented(allelic_data, calls)
         else:
-            total, n = _stray_shares(allelic_data, calls)
+            total, n = _stray_shares(_as_words(allelic_data), calls)
             stray[rows] = (total / (n + 2)).max(axis=0)  # one or two normals prove little
-        both = allelic_data.view(np.uint32)[..., 0], gathered.view(np.uint32)[..., 0]
-        _gather(both[0], phase.first[rows], filled, both[1])
-    of_normals, of_tumors = (np.split(tissue, starts[1:-1]) for tissue in gathered)
+        return np.hsplit(_as_words(allelic_data), 2)
+
+    of_normals, of_tumors = gather(phase, read, np.uint32, np.uint32)
     return AllelicData(source.call_field, source.toward_alt, of_normals, of_tumors, stray)

@@ -1,18 +1,20 @@
 """The HMM's emission probabilities for genotype calls, at each site and in each state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.compiled.lanes import larger
 from pairgwas.imbalance.evidence.miscalls import fit_chances, usual_chances
 from pairgwas.imbalance.evidence.no_calls import fit_no_calls
-from pairgwas.imbalance.hmm.states import BALANCED, TOWARD_A, TOWARD_B
+from pairgwas.imbalance.hmm.sides import in_all_lanes, load_sides, store_sides
+from pairgwas.imbalance.hmm.states import BALANCED, N_STATES, TOWARD_A, TOWARD_B
 from pairgwas.io.store.packing import MISSING
 
 SHOWS_A, SHOWS_BOTH, SHOWS_B = range(3)  # copies of B; the fourth call is MISSING
 _SIGNS = np.array([-1, 0, 1, 0], np.float32)
-_MIRRORED = np.r_[BALANCED, TOWARD_A, TOWARD_B]
 _MOST_FALSE_HOMOZYGOTES = 0.2
 _LEAST_LIKELIHOOD = 1e-3
 
@@ -28,6 +30,11 @@ class Emissions:
     table: np.ndarray
     masked: np.ndarray
     shown: np.ndarray
+
+    def hiding(self, hidden: np.ndarray) -> "Emissions":
+        table = self.table.copy()
+        table[:, hidden] = 1
+        return replace(self, table=table)
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -53,20 +60,52 @@ class Emissions:
         return (~self.masked / spread).astype(np.float32)
 
 
-def _called(shows_a: np.ndarray, shows_b: np.ndarray) -> np.ndarray:
-    """Each argument is (SNPs, states), with the states toward its own allele first."""
-    shows_a = shows_a[:, _MIRRORED]
-    return np.stack([shows_a, np.maximum(1 - (shows_a + shows_b), _LEAST_LIKELIHOOD), shows_b])
+@kernel
+def _of_allele(counts: np.ndarray, is_b: np.ndarray) -> np.ndarray:
+    """(SNPs, 2, states): the tumors that show this allele alone, and the others.
+
+    The states toward that allele come first.
+    """
+    found = np.empty((len(is_b), 2, N_STATES), np.float32)
+    for snp in range(len(is_b)):
+        own = SHOWS_B * is_b[snp]
+        shown = load_sides(counts, own * len(is_b) + snp)
+        b = a = in_all_lanes(np.float32(0))
+        for call in (SHOWS_B - own, SHOWS_BOTH, MISSING):
+            sides = load_sides(counts, call * len(is_b) + snp)
+            b, a = b + sides[0], a + sides[1]
+        for kind, sides in enumerate((shown, (b, a))):
+            first, second = sides if is_b[snp] else sides[::-1]
+            store_sides(found, 2 * snp + kind, first, second)
+    return found
+
+
+@kernel
+def _called(commoner: np.ndarray, rarer: np.ndarray, b_is_commoner: np.ndarray) -> np.ndarray:
+    """The table, from each allele's (SNPs, states) chances, with the states toward it first.
+
+    No-calls count as not homozygous.
+    """
+    n, one = len(b_is_commoner), in_all_lanes(np.float32(1))
+    table, least = (
+        np.empty((4, n, N_STATES), np.float32),
+        in_all_lanes(np.float32(_LEAST_LIKELIHOOD)),
+    )
+    for snp in range(n):
+        alleles = load_sides(commoner, snp), load_sides(rarer, snp)
+        of_b, of_a = alleles if b_is_commoner[snp] else alleles[::-1]
+        store_sides(table, SHOWS_A * n + snp, of_a[1], of_a[0])
+        store_sides(table, SHOWS_B * n + snp, of_b[0], of_b[1])
+        b, a = larger(one - (of_a[1] + of_b[0]), least), larger(one - (of_a[0] + of_b[1]), least)
+        for call in (SHOWS_BOTH, MISSING):
+            store_sides(table, call * n + snp, b, a)
+    return table
 
 
 def usual_emissions(n_snps: int, error: float) -> Emissions:
-    """Every site alike, with this chance of each false homozygous call.
-
-    Until they are fitted, no-calls count as not homozygous.
-    """
-    usual = np.tile(usual_chances(error), (n_snps, 1))
-    table = _called(usual, usual)[[SHOWS_A, SHOWS_BOTH, SHOWS_B, SHOWS_BOTH]]
-    return Emissions(np.ascontiguousarray(table), np.zeros(n_snps, bool), np.zeros((2, n_snps)))
+    """Every site alike, with this chance of each false homozygous call."""
+    usual, nowhere = np.tile(usual_chances(error), (n_snps, 1)), np.zeros(n_snps, bool)
+    return Emissions(_called(usual, usual, nowhere), nowhere, np.zeros((2, n_snps)))
 
 
 def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, masked: np.ndarray) -> Emissions:
@@ -76,21 +115,16 @@ def fit_emissions(counts: np.ndarray, b_is_commoner: np.ndarray, masked: np.ndar
     that bias would be left at every site, and add up along a haplotype. So each kind has its own
     prior. REF is not used, so that formats which do not name it give the same result.
     """
-    heterozygotes = counts.sum(axis=0)
-    shown = np.stack([counts[SHOWS_A][:, _MIRRORED], counts[SHOWS_B]])
-    not_shown = np.stack([heterozygotes[:, _MIRRORED], heterozygotes]) - shown
-    chances = np.empty(shown.shape, np.float32)
-    for is_b in (b_is_commoner, ~b_is_commoner):
-        alleles = is_b.astype(int), np.arange(len(is_b))
-        chances[alleles] = fit_chances(shown[alleles], not_shown[alleles])
-
-    table = np.empty(counts.shape, np.float32)
-    table[:MISSING] = _called(chances[0], chances[1])
+    commoner, rarer = (fit_chances(_of_allele(counts, b)) for b in (b_is_commoner, ~b_is_commoner))
+    table, heterozygotes = _called(commoner, rarer, b_is_commoner), counts.sum(axis=0)
     table[MISSING] = fit_no_calls(table[:MISSING], heterozygotes, counts[MISSING])
-    table[SHOWS_BOTH] = np.maximum(table[SHOWS_BOTH] - table[MISSING], _LEAST_LIKELIHOOD)
+    table[SHOWS_BOTH] -= table[MISSING]
+    np.maximum(table[SHOWS_BOTH], _LEAST_LIKELIHOOD, out=table[SHOWS_BOTH])
     # Where few tumors are balanced, a preference can raise the fitted chance, but not their count.
-    homozygous = shown[:, :, BALANCED].sum(axis=0)
+    homozygous = counts[SHOWS_A, :, BALANCED] + counts[SHOWS_B, :, BALANCED]
     is_seen = homozygous > _MOST_FALSE_HOMOZYGOTES * heterozygotes[:, BALANCED]
-    masked = masked | (is_seen & (chances[:, :, BALANCED].sum(axis=0) > _MOST_FALSE_HOMOZYGOTES))
+    is_fitted = commoner[:, BALANCED] + rarer[:, BALANCED] > _MOST_FALSE_HOMOZYGOTES
+    masked = masked | (is_seen & is_fitted)
     table[:, masked] = 1
-    return Emissions(table, masked, shown[:, :, TOWARD_B].sum(axis=2, dtype=float))
+    shown = counts[SHOWS_A, :, TOWARD_A], counts[SHOWS_B, :, TOWARD_B]
+    return Emissions(table, masked, np.array([np.einsum("is->i", of) for of in shown], float))

@@ -4,26 +4,53 @@ Some tumors are noisier than the rest, as those of a faulty plate are. Under the
 their errors would pass for imbalance. So they are found, and get emissions of their own.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from pairgwas.core.compiled.jit import inlined, kernel
-from pairgwas.core.compiled.lanes import lane_sum
+from pairgwas.core.compiled.lanes import prefetch
+from pairgwas.core.memory.scratch import Rows
 from pairgwas.imbalance.artifacts.masks import Mask
-from pairgwas.imbalance.evidence.emissions import SHOWS_B, Emissions, fit_emissions, usual_emissions
-from pairgwas.imbalance.evidence.miscalls import STRENGTHS
-from pairgwas.imbalance.hmm.forward_backward import (
-    FIRST_TOWARD_A,
-    FIRST_TOWARD_B,
-    load_side,
-    load_states,
-    store_states,
+from pairgwas.imbalance.by_patient import ByPatient
+from pairgwas.imbalance.evidence.emissions import (
+    SHOWS_A,
+    SHOWS_B,
+    Emissions,
+    fit_emissions,
+    usual_emissions,
 )
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes, by_batch, posteriors_and_likelihoods
-from pairgwas.imbalance.hmm.states import BALANCED, EVEN_STRENGTHS, state_prior
+from pairgwas.imbalance.evidence.miscalls import STRENGTHS
+from pairgwas.imbalance.hmm.heterozygotes import (
+    Heterozygotes,
+    Likelihoods,
+    Patients,
+    by_batch,
+    posteriors_and_likelihoods,
+)
+from pairgwas.imbalance.hmm.sides import (
+    LANES,
+    MEANINGFUL,
+    load_ends,
+    load_lanes,
+    load_sides,
+    look_ahead,
+    store_ends,
+    store_lanes,
+)
+from pairgwas.imbalance.hmm.states import (
+    BALANCED,
+    EVEN_STRENGTHS,
+    N_STATES,
+    TOWARD_A,
+    TOWARD_B,
+    state_prior,
+)
 from pairgwas.imbalance.segments import Segment, call_segments
-from pairgwas.io.store.packing import transposed
+from pairgwas.io.store.packing import row_blocks
 
 _NOISY_RATIO, _NOISY_Z = 1.3, 3.0
 _SITES_FOR_START, _STARTING_ERRORS = 5000, (0.002, 0.05)
@@ -31,26 +58,27 @@ _MEMORY = 0.9  # a heterozygote's weight in a run fades by this much with each f
 
 
 @kernel
-def _look_up(
-    table: np.ndarray, calls: np.ndarray, snps: np.ndarray, likelihoods: np.ndarray
-) -> None:
-    for t, snp in enumerate(snps):
-        store_states(likelihoods, t, load_states(table, calls[snp] * len(calls) + snp))
+def _table_rows(calls: np.ndarray, snps: np.ndarray, n_snps: int) -> np.ndarray:
+    rows = np.empty(len(snps), np.uint32)
+    for t in range(len(snps)):
+        rows[t] = calls[t] * n_snps + snps[t]
+    return rows
 
 
 @kernel
 def _residuals(table: np.ndarray, calls: np.ndarray, snps: np.ndarray) -> np.ndarray:
     residuals = np.empty(len(snps), np.float32)
     for t, snp in enumerate(snps):
-        residuals[t] = table[snp, calls[snp]]
+        residuals[t] = table[snp, calls[t]]
     return residuals
 
 
 @kernel
-def _tally(posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, counts: np.ndarray) -> None:
-    for t, snp in enumerate(snps):
-        row = calls[snp] * len(calls) + snp
-        store_states(counts, row, load_states(counts, row) + load_states(posteriors, t))
+def _tally(posteriors: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> None:
+    for t, row in enumerate(rows):
+        look_ahead(counts, rows, t, 1)
+        (head, tail), added = load_ends(counts, row), load_ends(posteriors, t)
+        store_ends(counts, row, head + added[0], tail + added[1])
 
 
 @kernel
@@ -67,36 +95,49 @@ def _agreements(residuals: np.ndarray, crossings: np.ndarray) -> np.ndarray:
     return products
 
 
+def _stray_chances(emissions: Emissions, b_is_commoner: np.ndarray) -> np.ndarray:
+    """(SNPs, 2 * LANES): for each side, the chances of a call that shows only the other allele.
+
+    A spare lane says which allele is the commoner, or is 0 if the SNP is masked.
+    """
+    chances = np.zeros((len(b_is_commoner), 2, LANES), np.float32)
+    for side, (call, states) in enumerate([(SHOWS_A, TOWARD_B), (SHOWS_B, TOWARD_A)]):
+        chances[:, side, 0] = emissions.table[call, :, BALANCED]
+        chances[:, side, TOWARD_B] = emissions.table[call, :, states]
+    chances[:, 0, -1] = ~emissions.masked * (1 + b_is_commoner)
+    return chances.reshape(len(chances), -1)
+
+
 @inlined
-def _strays(
-    posteriors: np.ndarray, t: int, calls: np.ndarray, snp: int, table: np.ndarray, call: int
-) -> tuple[float, float]:
-    opposed = FIRST_TOWARD_A if call == SHOWS_B else FIRST_TOWARD_B
-    balanced, imbalanced = posteriors[t, BALANCED], load_side(posteriors, t, opposed)
-    emitted = lane_sum(imbalanced * load_side(table, call * len(calls) + snp, opposed))
-    seen = (balanced + lane_sum(imbalanced)) * (calls[snp] == call)
-    return seen, balanced * table[call, snp, BALANCED] + emitted
+def _add(sums: np.ndarray, vector: int, lanes: Any) -> None:
+    store_lanes(sums, vector * LANES, load_lanes(sums, vector * LANES) + lanes)
 
 
 @kernel
-def _stray_calls(
-    posteriors: np.ndarray,
-    calls: np.ndarray,
-    snps: np.ndarray,
-    table: np.ndarray,
-    masked: np.ndarray,
-    b_is_commoner: np.ndarray,
+def _stray_sums(
+    posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, chances: np.ndarray
 ) -> np.ndarray:
-    """Homozygous calls with no imbalance toward their allele: (seen or expected, kind)."""
-    seen_rare = seen_common = expected_rare = expected_common = 0.0
+    """(masked, A commoner or B commoner; seen or expected; homozygous for A or B; LANES)."""
+    sums = np.zeros((3, 2, 2, LANES), np.float32)
     for t, snp in enumerate(snps):
-        if not masked[snp]:
-            common = SHOWS_B * b_is_commoner[snp]
-            seen, expected = _strays(posteriors, t, calls, snp, table, SHOWS_B - common)
-            seen_rare, expected_rare = seen_rare + seen, expected_rare + expected
-            seen, expected = _strays(posteriors, t, calls, snp, table, common)
-            seen_common, expected_common = seen_common + seen, expected_common + expected
-    return np.array([[seen_rare, seen_common], [expected_rare, expected_common]])
+        if t + LANES < len(snps):
+            prefetch(chances, 2 * LANES * np.int64(snps[t + LANES]) + LANES)
+        (b, a), at = load_sides(posteriors, t), 2 * LANES * np.int64(snp)
+        first = 4 * int(chances[snp, LANES - 1])
+        if calls[t] & 1 == 0:
+            _add(sums, first + calls[t] // 2, a if calls[t] else b)
+        _add(sums, first + 2, b * load_lanes(chances, at))
+        _add(sums, first + 3, a * load_lanes(chances, at + LANES))
+    return sums
+
+
+def _stray_calls(*arrays: np.ndarray) -> np.ndarray:
+    """Homozygous calls with no imbalance toward their allele: (seen or expected, kind).
+
+    The kinds are the rarer allele and the commoner one.
+    """
+    _, a_commoner, b_commoner = (_stray_sums(*arrays) * MEANINGFUL).sum(axis=-1, dtype=float)
+    return a_commoner[:, ::-1] + b_commoner
 
 
 def _is_noisy(strays: np.ndarray) -> bool:
@@ -106,23 +147,25 @@ def _is_noisy(strays: np.ndarray) -> bool:
     return bool((seen > most).any())
 
 
-def _starting_error(normals: np.ndarray, tumors: np.ndarray) -> float:
+def _starting_error(normals: Rows, tumors: Rows) -> float:
     """From the tumors with the fewest homozygous calls, which are likely balanced.
 
     From too low a start, every tumor looks imbalanced, and the fit is slow to leave that view.
     """
-    some = slice(None, None, max(len(normals) // _SITES_FOR_START, 1))
-    heterozygous = normals[some] == 1
-    homozygous = heterozygous & (tumors[some] & 1 == 0)
-    shares = homozygous.sum(axis=0) / np.maximum(heterozygous.sum(axis=0), 1)
+    step, counts = max(len(normals) // _SITES_FOR_START, 1), np.zeros((2, normals.shape[1]))
+    for rows in row_blocks(normals.shape):
+        some = slice(-rows.start % step, None, step)
+        heterozygous = normals[rows][some] == 1
+        counts += np.sum([heterozygous & (tumors[rows][some] & 1 == 0), heterozygous], axis=1)
+    shares = counts[0] / np.maximum(counts[1], 1)
     return float(np.clip(np.quantile(shares, 0.25) / 2, *_STARTING_ERRORS))
 
 
 @dataclass(frozen=True)
 class HardCalls:
-    """calls: (patients, SNPs), what each tumor shows. is_noisy: which emissions are a tumor's."""
+    """calls: what each tumor shows. is_noisy: which emissions are a tumor's."""
 
-    calls: np.ndarray
+    calls: ByPatient
     is_noisy: np.ndarray
     ordinary: Emissions
     noisy: Emissions
@@ -130,17 +173,21 @@ class HardCalls:
     has_independent_errors, has_logit_strengths = True, False
 
     @classmethod
-    def unfitted(cls, normals: np.ndarray, tumors: np.ndarray) -> "HardCalls":
-        """From (SNPs, patients) copies of B, with every site and tumor taken for a usual one."""
-        calls = transposed(np.ascontiguousarray(tumors, np.uint8))
+    def unfitted(cls, normals: Rows, tumors: Rows, calls: ByPatient) -> "HardCalls":
+        """With every site and tumor taken for a usual one. `calls` were gathered from `tumors`."""
         usual = usual_emissions(len(tumors), _starting_error(normals, tumors))
         return cls(calls, np.zeros(len(calls), bool), usual, usual)
 
     def emissions_of(self, patient: int) -> Emissions:
         return self.noisy if self.is_noisy[patient] else self.ordinary
 
-    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
-        _look_up(self.emissions_of(patient).table, self.calls[patient], snps, likelihoods)
+    def likelihoods(self, hets: Heterozygotes, room: np.ndarray) -> Likelihoods:
+        table = self.emissions_of(hets.patient).table
+        rows = _table_rows(self.calls[hets.patient], hets.snps, table.shape[1])
+        return Likelihoods(table.reshape(-1, N_STATES), rows)
+
+    def hiding(self, hidden: np.ndarray) -> "HardCalls":
+        return replace(self, ordinary=self.ordinary.hiding(hidden), noisy=self.noisy.hiding(hidden))
 
     @property
     def masked(self) -> np.ndarray:
@@ -163,21 +210,21 @@ class HardCalls:
     def segments(self, hets: Heterozygotes, posteriors: np.ndarray) -> list[Segment]:
         calls, table = self.calls[hets.patient], self.emissions_of(hets.patient).residuals
         runs = _agreements(_residuals(table, calls, hets.snps), hets.crossings)
-        return call_segments(posteriors, STRENGTHS, calls.take(hets.snps), runs)
+        return call_segments(posteriors, STRENGTHS, calls, runs)
 
-    def fitted(self, patients: list[Heterozygotes], b_is_commoner: np.ndarray) -> "HardCalls":
+    def fitted(self, patients: Patients, b_is_commoner: np.ndarray) -> "HardCalls":
         """Fit the emissions by incremental EM, since plain EM converges slowly here.
 
         An M step follows each half of the tumors, and the second visit to a half is over-relaxed.
         """
         halves, counts = (patients[::2], patients[1::2]), []
-        fitted = self._from(*self._count(halves[1], b_is_commoner, sorts=False), b_is_commoner)
+        fitted = self._from(*self._count(halves[1], None), b_is_commoner)
         for half in halves:
-            is_noisy, of_half = fitted._count(half, b_is_commoner, sorts=True)
+            is_noisy, of_half = fitted._count(half, _stray_chances(fitted.ordinary, b_is_commoner))
             counts.append(of_half)
-            fitted = self._from(is_noisy, np.sum(counts, axis=0), b_is_commoner)
+            fitted = self._from(is_noisy, reduce(np.add, counts), b_is_commoner)
         for i, half in enumerate(halves):
-            is_noisy, of_half = fitted._count(half, b_is_commoner, sorts=False)
+            is_noisy, of_half = fitted._count(half, None)
             counts[i] = np.maximum(2 * of_half - counts[i], 0)
             fitted = self._from(is_noisy, counts[0] + counts[1], b_is_commoner)
         return fitted
@@ -191,22 +238,26 @@ class HardCalls:
         return HardCalls(self.calls, is_noisy, ordinary, noisy)
 
     def _count(
-        self, patients: list[Heterozygotes], b_is_commoner: np.ndarray, sorts: bool
+        self, patients: Patients, stray_chances: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Who is noisy, and the (ordinary or noisy, calls, SNPs, states) expected tumors."""
-        is_noisy, sites = self.is_noisy.copy(), (self.ordinary.table, self.ordinary.masked)
-        shape = (2, *self.ordinary.table.shape)
+        """Who is noisy, and the (ordinary or noisy, calls, SNPs, states) expected tumors.
 
-        def count(group: list[Heterozygotes]) -> np.ndarray:
-            counts = np.zeros(shape, np.float32)
-            for hets, posteriors, _ in posteriors_and_likelihoods(group, self):
-                seen = posteriors, self.calls[hets.patient], hets.snps
-                if sorts:
-                    is_noisy[hets.patient] = _is_noisy(_stray_calls(*seen, *sites, b_is_commoner))
-                _tally(*seen, counts[int(is_noisy[hets.patient])])
+        The tumors are sorted anew only if there are `stray_chances`.
+        """
+        is_noisy, shape = self.is_noisy.copy(), self.ordinary.table.shape
+
+        def count(batch: Patients) -> dict[int, np.ndarray]:
+            counts: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(shape, np.float32))
+            for hets, posteriors, seen in posteriors_and_likelihoods(batch, self):
+                if stray_chances is not None:
+                    calls = self.calls[hets.patient]
+                    strays = _stray_calls(posteriors, calls, hets.snps, stray_chances)
+                    is_noisy[hets.patient] = _is_noisy(strays)
+                _tally(posteriors, seen.rows, counts[int(is_noisy[hets.patient])])
             return counts
 
-        counts = np.zeros(shape, np.float32)
-        for group_counts in by_batch(count, patients):
-            counts += group_counts
+        counts = np.zeros((2, *shape), np.float32)
+        for of_batch in by_batch(count, patients):
+            for kind, of_kind in of_batch.items():
+                counts[kind] += of_kind
         return is_noisy, counts

@@ -76,13 +76,13 @@ def _fit_prior(counts: np.ndarray) -> np.ndarray:
     return prior
 
 
-def fit_chances(shown: np.ndarray, not_shown: np.ndarray) -> np.ndarray:
-    """The posterior mean chance of a homozygous call, for alleles that share one prior.
+def fit_chances(tumors: np.ndarray) -> np.ndarray:
+    """The (alleles, states) posterior mean chance of a homozygous call, under one prior for all.
 
-    All three are (alleles, states), with the states toward that allele first. The arguments are
-    the expected numbers of tumors that were, and were not, called homozygous for it.
+    `tumors` is (alleles, 2, states), with the states toward that allele first: the expected numbers
+    that were, and were not, called homozygous for it.
     """
-    counts = np.hstack([shown, not_shown], dtype=np.float32)
+    counts = np.asarray(tumors, np.float32).reshape(len(tumors), -1)
 
     def posterior_mean(block: slice) -> np.ndarray:
         sums = _grid_weights(counts[block], prior) @ _CHANCES_AND_ONE

@@ -8,7 +8,7 @@ import numpy as np
 
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.compiled.lanes import lane_sum
-from pairgwas.imbalance.hmm.forward_backward import load_states, same_in_all_states
+from pairgwas.imbalance.hmm.sides import load_states, same_in_all_states
 
 _ROUNDS = 8
 _IMAGINED_NO_CALLS = 0.5
@@ -16,10 +16,12 @@ _LEAST_RATE = 1e-4
 
 
 @kernel
-def _attributed(rates: np.ndarray, chances: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    """(kinds, SNPs): the no-calls that each kind of call accounts for."""
-    attributed, n_snps = np.empty_like(rates), len(missing)
-    for snp in range(n_snps):
+def _attributed(
+    rates: np.ndarray, chances: np.ndarray, missing: np.ndarray, snps: np.ndarray
+) -> np.ndarray:
+    """(kinds, SNPs): the no-calls that each kind of call accounts for. Only `snps` have any."""
+    attributed, n_snps = np.zeros_like(rates), len(missing)
+    for snp in snps:
         expected = same_in_all_states(0)
         for kind in range(len(rates)):
             chance = load_states(chances, kind * n_snps + snp)
@@ -39,9 +41,9 @@ def fit_no_calls(chances: np.ndarray, heterozygotes: np.ndarray, missing: np.nda
     """
     chances, missing = (np.ascontiguousarray(a, np.float32) for a in (chances, missing))
     exposure = np.einsum("kis,is->ki", chances, heterozygotes)
-    rates = np.ones_like(exposure)
+    rates, snps = np.ones_like(exposure), np.flatnonzero(np.einsum("is->i", missing))
     for _ in range(_ROUNDS):
-        attributed = _attributed(rates, chances, missing)
+        attributed = _attributed(rates, chances, missing, snps)
         total, exposed = attributed.sum(axis=1, keepdims=True), exposure.sum(axis=1, keepdims=True)
         usual = (total + total[::-1]) / (exposed + exposed[::-1] + 1) + _LEAST_RATE
         rates = (attributed + _IMAGINED_NO_CALLS) / (exposure + _IMAGINED_NO_CALLS / usual)

@@ -14,7 +14,7 @@ from pairgwas.core.ranges import offsets_of
 from pairgwas.imbalance.artifacts.masks import Mask
 from pairgwas.imbalance.evidence.allelic_data import AllelicData
 from pairgwas.imbalance.evidence.shrinkage import shrunk
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes
+from pairgwas.imbalance.hmm.heterozygotes import Patients, summed_by_batch
 from pairgwas.imbalance.hmm.states import READ_CORRELATION
 from pairgwas.io.store.fields import BAF, DEPTHS
 
@@ -49,14 +49,14 @@ class Sites:
 
 @kernel
 def shares_and_weights(
-    allelic_data: np.ndarray, snps: np.ndarray, baf_weights: np.ndarray | None
+    both: np.ndarray, snps: np.ndarray, baf_weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """B's share at each heterozygote, and its effective depth under a beta-binomial model."""
     shares, weights = np.empty(len(snps), np.float32), np.empty(len(snps), np.float32)
-    one, correlation = np.float32(1), np.float32(READ_CORRELATION)
+    one, correlation, halves = np.float32(1), np.float32(READ_CORRELATION), both.view(np.uint16)
     for t in range(len(snps)):
-        total = np.float32(allelic_data[t, 0]) + np.float32(allelic_data[t, 1])
-        shares[t] = np.float32(allelic_data[t, 1]) / max(total, one)
+        total = np.float32(halves[2 * t]) + np.float32(halves[2 * t + 1])
+        shares[t] = np.float32(halves[2 * t + 1]) / (total if total > one else one)
         if baf_weights is None:
             weights[t] = total / (one + correlation * (total - one))
         else:
@@ -76,14 +76,18 @@ def _add_moments(
         sums[snp, 3] += weight * (share * share)
 
 
-def _moments(allelic: AllelicData, patients: list[Heterozygotes]) -> np.ndarray:
+def _moments(allelic: AllelicData, patients: Patients) -> np.ndarray:
     """Per SNP: the normals with data, and sums of weight times the share to the 0, 1 and 2."""
-    sums = np.zeros((len(allelic.stray), 4))
     even = np.ones(len(allelic.stray), np.float32) if allelic.call_field is BAF else None
-    for hets in patients:
-        seen = shares_and_weights(allelic.normals[hets.patient], hets.snps, even)
-        _add_moments(*seen, hets.snps, sums)
-    return sums.T
+
+    def add_up(batch: Patients) -> np.ndarray:
+        sums = np.zeros((len(allelic.stray), 4))
+        for patient in batch.numbers:
+            snps = batch.snps[patient]
+            _add_moments(*shares_and_weights(allelic.normals[patient], snps, even), snps, sums)
+        return sums
+
+    return summed_by_batch(add_up, patients).T
 
 
 def _baf_weights(n: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -91,6 +95,22 @@ def _baf_weights(n: np.ndarray, squares: np.ndarray) -> np.ndarray:
     usual = (squares.sum() + imagined * _USUAL_BAF_VARIANCE) / (freedom.sum() + imagined)
     variances = (squares + imagined * usual) / (freedom + imagined)
     return (0.25 / np.maximum(variances, _USUAL_BAF_VARIANCE / 16)).astype(np.float32)
+
+
+@kernel
+def _departures(
+    shares: np.ndarray, weights: np.ndarray, snps: np.ndarray, of_sites: np.ndarray
+) -> np.ndarray:
+    """A normal's z at each heterozygote, less what its own reference bias explains."""
+    z, sides, products, squares = np.empty(len(snps)), np.empty(len(snps)), 0.0, 1.0
+    for t, snp in enumerate(snps):
+        scale = 2 * np.sqrt(weights[t]) * of_sites[snp, 2]
+        z[t] = min(max((shares[t] - of_sites[snp, 0]) * scale, -3.0), 3.0)
+        sides[t] = of_sites[snp, 1] * scale
+        products, squares = products + z[t] * sides[t], squares + sides[t] ** 2
+    for t in range(len(z)):
+        z[t] -= sides[t] * (products / squares)
+    return z
 
 
 @kernel
@@ -105,20 +125,23 @@ def _add_products(
     products, exposures = np.zeros(len(z)), np.zeros(len(z))
     for t in range(len(z)):
         correlation, found = 1.0, 0
-        for earlier in range(t - 1, max(t - _REACH, -1), -1):
-            correlation *= 1 - 2 * crossings[earlier + 1]
-            if positions[snps[t]] - positions[snps[earlier]] >= _FRAGMENT:
-                for end in (t, earlier):
-                    products[end] += correlation * z[t] * z[earlier]
-                    exposures[end] += correlation**2 * (z[t] != 0) * (z[earlier] != 0)
+        for back in range(1, min(t + 1, _REACH)):
+            earlier = np.uint64(t - back)
+            correlation *= 1 - 2 * crossings[np.uint64(t - back + 1)]
+            if positions[t] - positions[earlier] >= _FRAGMENT:
+                product = correlation * z[t] * z[earlier]
+                exposure = correlation**2 * (z[t] != 0) * (z[earlier] != 0)
+                products[t], products[earlier] = products[t] + product, products[earlier] + product
+                exposures[t] += exposure
+                exposures[earlier] += exposure
                 found += 1
                 if found == _NEIGHBORS:
                     break
     usual = products.sum() / (exposures.sum() + 1e-9)
     for t, snp in enumerate(snps):
         product = products[t] - usual * exposures[t]
-        sums[0, snp] += product
-        sums[1, snp] += product**2
+        sums[snp, 0] += product
+        sums[snp, 1] += product**2
 
 
 def _is_among(marked: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -130,23 +153,26 @@ def _is_among(marked: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 
 def mask_duplications(
-    sites: Sites, allelic: AllelicData, patients: list[Heterozygotes], positions: np.ndarray
+    sites: Sites, allelic: AllelicData, patients: Patients, positions: np.ndarray
 ) -> Sites:
     """Mask the sites where the normals' imbalance is correlated along the haplotype."""
-    sums, toward_alt, means = np.zeros((2, len(positions))), sites.toward_alt, expit(sites.offsets)
-    for hets in patients:
-        snps = hets.snps
-        shares, weights = shares_and_weights(allelic.normals[hets.patient], snps, sites.weights)
-        scale = 2 * np.sqrt(weights) * (sites.masked[snps] == Mask.NONE)
-        z, sides = np.clip((shares - means[snps]) * scale, -3, 3), toward_alt[snps] * scale
-        z -= sides * np.sum(z * sides) / (np.sum(sides**2) + 1)  # its own reference bias
-        _add_products(z, snps, hets.crossings, positions, sums)
+    of_sites = np.column_stack([expit(sites.offsets), sites.toward_alt, sites.masked == Mask.NONE])
+
+    def add_up(batch: Patients) -> np.ndarray:
+        sums = np.zeros((len(positions), 2))
+        for hets in batch:
+            seen = shares_and_weights(allelic.normals[hets.patient], hets.snps, sites.weights)
+            z = _departures(*seen, hets.snps, of_sites)
+            _add_products(z, hets.snps, hets.crossings, positions.take(hets.snps), sums)
+        return sums
+
+    sums = summed_by_batch(add_up, patients).T
     is_tilted = sums[0] > _DUPLICATION_Z * np.sqrt(sums[1])
     is_tilted = (is_tilted | _is_among(is_tilted, positions)) & (sites.masked == Mask.NONE)
     return replace(sites, masked=np.where(is_tilted, Mask.DUPLICATED, sites.masked))
 
 
-def fit_sites(allelic: AllelicData, patients: list[Heterozygotes]) -> Sites:
+def fit_sites(allelic: AllelicData, patients: Patients) -> Sites:
     n, weight, first, second = _moments(allelic, patients)
     means = np.divide(first, weight, out=np.full(len(n), 0.5), where=weight > 0)
     weights = _baf_weights(n, second - first * means) if allelic.call_field is BAF else None

@@ -12,11 +12,13 @@ import pandas as pd
 from scipy.special import expit
 
 from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.threads import in_threads
 from pairgwas.imbalance.artifacts.masks import Mask
-from pairgwas.imbalance.evidence.allelic_data import AllelicData
+from pairgwas.imbalance.by_patient import ByPatient
+from pairgwas.imbalance.evidence.allelic_data import AllelicData, by_allele
 from pairgwas.imbalance.evidence.normal_sites import Sites, shares_and_weights
 from pairgwas.imbalance.evidence.shrinkage import shrunk
-from pairgwas.imbalance.hmm.heterozygotes import Heterozygotes
+from pairgwas.imbalance.hmm.heterozygotes import Patients
 
 # A stretch is far longer than a germline duplication, which both tissues have in full.
 _STRETCH_BASES, _STRETCH_SITES = 2_000_000, 20
@@ -54,7 +56,7 @@ def measure_tumor_in_normals(
     allelic: AllelicData,
     sites: Sites,
     biases: np.ndarray,
-    patients: list[Heterozygotes],
+    patients: Patients,
     positions: np.ndarray,
 ) -> np.ndarray:
     """(patients, score or information). Their ratio is the share, and they add over chromosomes.
@@ -63,13 +65,14 @@ def measure_tumor_in_normals(
     """
     means = np.where(sites.masked == Mask.NONE, expit(sites.offsets), np.nan)
 
-    def of_patient(hets: Heterozygotes) -> tuple[float, float]:
-        normal = shares_and_weights(allelic.normals[hets.patient], hets.snps, sites.weights)
-        tumor = shares_and_weights(allelic.tumors[hets.patient], hets.snps, sites.weights)
-        normal[0][:] -= biases[hets.patient] / 4 * sites.toward_alt[hets.snps]
-        return _slope(normal, tumor, hets.snps, means, positions)
+    def of_patient(patient: int) -> tuple[float, float]:
+        snps = patients.snps[patient]
+        normal = shares_and_weights(allelic.normals[patient], snps, sites.weights)
+        tumor = shares_and_weights(allelic.tumors[patient], snps, sites.weights)
+        normal[0][:] -= biases[patient] / 4 * sites.toward_alt.take(snps)
+        return _slope(normal, tumor, snps, means, positions)
 
-    return np.array([of_patient(hets) for hets in patients])
+    return np.array(list(in_threads(of_patient, patients.numbers)))
 
 
 def _unmixed(normal: np.ndarray, tumor: np.ndarray, share: float) -> np.ndarray:
@@ -79,21 +82,20 @@ def _unmixed(normal: np.ndarray, tumor: np.ndarray, share: float) -> np.ndarray:
     pure = np.clip((mixed - share * of_tumor) / (1 - share), 0, 1)
     total = np.rint((1 - share) ** 2 * n * m / (m + share**2 * n + 1))
     of_b = np.rint(pure * total)
-    return np.column_stack([total - of_b, of_b]).astype(np.uint16)
+    return np.column_stack([total - of_b, of_b]).astype(np.uint16).view(np.uint32)[:, 0]
 
 
-def without_tumor(
-    allelic: AllelicData, patients: list[Heterozygotes], measured: np.ndarray
-) -> AllelicData:
+def without_tumor(allelic: AllelicData, patients: Patients, measured: np.ndarray) -> AllelicData:
     """The same object, if too few normals have any to move a fit."""
     shares = np.minimum(shrunk(measured[:, 0], measured[:, 1], np.ones(len(patients))), _MOST_SHARE)
     if (shares > _NEGLIGIBLE).mean() < _FEW_NORMALS:
         return allelic
-    normals = list(allelic.normals)
-    for hets, share in zip(patients, shares, strict=True):
+    normals = ByPatient.zeros(allelic.normals.starts, np.dtype(np.uint32))
+    for patient, share in zip(patients.numbers, shares, strict=True):
+        normal = allelic.normals[patient]
         if share > _NEGLIGIBLE:
-            tumor = allelic.tumors[hets.patient]
-            normals[hets.patient] = _unmixed(normals[hets.patient], tumor, share)
+            normal = _unmixed(by_allele(normal), by_allele(allelic.tumors[patient]), share)
+        normals[patient] = normal
     return replace(allelic, normals=normals)
 
 

@@ -8,59 +8,47 @@ from typing import Any
 
 import numpy as np
 
+from pairgwas.core.compiled.fast_math import fast_log
 from pairgwas.core.compiled.jit import inlined, kernel
-from pairgwas.core.compiled.lanes import fused, lane_access, lane_sum
-from pairgwas.imbalance.hmm.states import BALANCED, N_STATES, N_STRENGTHS, TOWARD_A, TOWARD_B
-
-_ONE = np.float32(1)
-# One side's strengths share a vector. Arrays of states are C-contiguous float32, a row per site.
-_load, _store, _splat = lane_access(N_STRENGTHS, stride=1, kind="float32")
-Row = int | np.integer
-_B, _A = FIRST_TOWARD_B, FIRST_TOWARD_A = TOWARD_B.start, TOWARD_A.start
-load_states, store_states, same_in_all_states = lane_access(
-    N_STATES, stride=N_STATES, kind="float32"
+from pairgwas.core.compiled.lanes import fused, lane, lane_sum, lane_total
+from pairgwas.imbalance.hmm.sides import (
+    MEANINGFUL,
+    Row,
+    in_all_lanes,
+    load_lanes,
+    load_sides,
+    look_ahead,
+    store_sides,
 )
 
-
-@inlined
-def load_side(states: np.ndarray, row: Row, first: Row) -> Any:
-    return _load(states, np.int64(row) * N_STATES + first)
-
-
-# The weights of the balanced state, of those toward B and of those toward A; and their total.
-Belief = tuple[Any, Any, Any, Any]
+_ONE, _FRESH_TOTAL, _MOST_TOTAL = np.float32(1), np.float32(1e14), np.float32(1e15)
+# Each side has half of the balanced state, so that one formula serves all lanes.
+_SHARES = np.r_[0.5, MEANINGFUL[1:]].astype(np.float32)
+_WHOLES = np.r_[2, MEANINGFUL[1:]].astype(np.float32)
+# The weights of the states toward B and toward A, and their total in every lane.
+Belief = tuple[Any, Any, Any]
 
 
 @inlined
-def _across(belief: Belief, prior: Belief, redraw: np.float32, crossing: np.float32) -> Belief:
+def _across(belief: Belief, prior: Any, redraw: np.float32, crossing: np.float32) -> Belief:
     """The transition over one link, in either direction."""
-    balanced, b, a, total = belief
-    keep = _ONE - redraw
-    stay, cross = _splat(keep * (_ONE - crossing)), _splat(keep * crossing)
-    fresh = _splat(redraw * total) * prior[1]
-    b, a = fused(stay, b, cross * a) + fresh, fused(stay, a, cross * b) + fresh
-    return keep * balanced + redraw * total * prior[0], b, a, total
+    b, a, total = belief
+    keep, fresh = _ONE - redraw, in_all_lanes(redraw) * prior
+    stay, cross = in_all_lanes(keep * (_ONE - crossing)), in_all_lanes(keep * crossing)
+    kept_b, kept_a = fused(stay, b, cross * a), fused(stay, a, cross * b)
+    return fused(fresh, total, kept_b), fused(fresh, total, kept_a), total
 
 
 @inlined
-def _times(belief: Belief, states: np.ndarray, t: Row) -> tuple[Any, Any, Any]:
-    b, a = load_side(states, t, _B), load_side(states, t, _A)
-    return belief[0] * states[t, BALANCED], belief[1] * b, belief[2] * a
-
-
-@inlined
-def _seeing(belief: Belief, likelihoods: np.ndarray, t: Row) -> Belief:
-    """The new total is the likelihood of this heterozygote, given those seen before."""
-    (balanced, b, a), scale = _times(belief, likelihoods, t), _ONE / belief[3]
-    total = (balanced + lane_sum(b + a)) * scale
-    return balanced * scale, b * _splat(scale), a * _splat(scale), total
-
-
-@inlined
-def _keep(states: np.ndarray, t: Row, balanced: np.float32, b: Any, a: Any) -> None:
-    states[t, BALANCED] = balanced
-    _store(states, np.int64(t) * N_STATES + _B, b)
-    _store(states, np.int64(t) * N_STATES + _A, a)
+def _seeing(belief: Belief, table: np.ndarray, row: Row) -> tuple[Belief, np.float32]:
+    """With the factor by which it was rescaled. That is seldom done, since the next step waits."""
+    of_b, of_a = load_sides(table, row)
+    b, a = belief[0] * of_b, belief[1] * of_a
+    total = lane_total(b + a)
+    if _ONE < lane(total, 0) < _MOST_TOTAL:
+        return (b, a, total), _ONE
+    scale = in_all_lanes(_FRESH_TOTAL) / total
+    return (b * scale, a * scale, total * scale), lane(scale, 0)
 
 
 @inlined
@@ -68,44 +56,48 @@ def _join(
     belief: Belief, over_prior: Any, posteriors: np.ndarray, t: Row, is_first: bool | np.bool_
 ) -> None:
     """Of the two directions, the first to reach a heterozygote leaves its belief there."""
-    if is_first:
-        _keep(posteriors, t, belief[0], belief[1], belief[2])
-    else:
-        balanced, b, a = _times(belief, posteriors, t)
-        b, a = b * over_prior, a * over_prior  # both beliefs hold the prior
-        scale = _ONE / (balanced + lane_sum(b + a))
-        _keep(posteriors, t, balanced * scale, b * _splat(scale), a * _splat(scale))
+    b, a, _ = belief
+    if not is_first:
+        other_b, other_a = load_sides(posteriors, t)
+        b, a = b * over_prior * other_b, a * over_prior * other_a  # both beliefs hold the prior
+        scale = load_lanes(_WHOLES, 0) / lane_total(b + a)
+        b, a = b * scale, a * scale
+    store_sides(posteriors, t, b, a)
 
 
 @kernel
 def forward_backward(
-    likelihoods: np.ndarray,
+    table: np.ndarray,
+    rows: np.ndarray,
     fresh: np.ndarray,
     redraws: np.ndarray,
     crossings: np.ndarray,
     posteriors: np.ndarray,
-) -> np.ndarray:
-    """Fill (heterozygotes, N_STATES) `posteriors`; return each likelihood given those before it.
+) -> float:
+    """Fill (heterozygotes, N_STATES) `posteriors`, and return the log-likelihood.
 
-    All arrays are float32. On the link that leads to heterozygote t, redraws[t] is the chance of a
-    state drawn from the prior `fresh`, and crossings[t] the chance that B lies on the other
-    haplotype than before.
+    Heterozygote t has the likelihoods in row rows[t] of `table`. On the link that leads to it,
+    redraws[t] is the chance of a state drawn from the prior `fresh`, and crossings[t] the chance
+    that B lies on the other haplotype than before.
 
     The transitions are reversible, so the way back takes the same steps. Both ways share one loop,
     where each runs while the other waits for its total.
     """
-    n = len(likelihoods)
-    predicted = np.empty(n, np.float32)
-    forward = backward = prior = fresh[BALANCED], _load(fresh, _B), _load(fresh, _A), _ONE
-    over_prior = _splat(prior[0]) / prior[1]
+    n, log_scale = len(rows), 0.0
+    prior = load_sides(fresh, 0)[0] * load_lanes(_SHARES, 0)
+    over_prior = load_lanes(_WHOLES, 0) / load_sides(fresh, 0)[0]
+    forward = backward = prior, prior, in_all_lanes(_ONE)
     for step in range(n):
         t, u = np.uint64(step), np.uint64(n - 1 - step)
-        forward = _seeing(_across(forward, prior, redraws[t], crossings[t]), likelihoods, t)
-        predicted[t] = forward[3]
+        look_ahead(table, rows, t, 1)
+        look_ahead(table, rows, u, -1)
+        forward, scale = _seeing(_across(forward, prior, redraws[t], crossings[t]), table, rows[t])
+        if scale != _ONE:
+            log_scale += fast_log(float(scale))
         _join(forward, over_prior, posteriors, t, t <= u)
         _join(backward, over_prior, posteriors, u, t < u)
-        backward = _across(_seeing(backward, likelihoods, u), prior, redraws[u], crossings[u])
-    return predicted
+        backward = _across(_seeing(backward, table, rows[u])[0], prior, redraws[u], crossings[u])
+    return fast_log(lane(forward[2], 0)) - log_scale
 
 
 @kernel
@@ -113,17 +105,20 @@ def toward_b(posteriors: np.ndarray) -> np.ndarray:
     """The signed imbalance d: the posterior of imbalance toward B, less that toward A."""
     d = np.empty(len(posteriors))
     for t in range(len(posteriors)):
-        d[t] = lane_sum(load_side(posteriors, t, _B) - load_side(posteriors, t, _A))
+        b, a = load_sides(posteriors, t)
+        d[t] = lane_sum((b - a) * load_lanes(MEANINGFUL, 0))
     return d
 
 
 @kernel
-def toward_b_by_neighbors(posteriors: np.ndarray, likelihoods: np.ndarray) -> np.ndarray:
+def toward_b_by_neighbors(
+    posteriors: np.ndarray, table: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
     """The d that each heterozygote would have without its own data."""
-    d = np.empty(len(posteriors), np.float32)
+    d, shares = np.empty(len(posteriors), np.float32), load_lanes(_SHARES, 0)
     for t in range(len(posteriors)):
-        b = load_side(posteriors, t, _B) / load_side(likelihoods, t, _B)
-        a = load_side(posteriors, t, _A) / load_side(likelihoods, t, _A)
-        balanced = posteriors[t, BALANCED] / likelihoods[t, BALANCED]
-        d[t] = lane_sum(b - a) / (balanced + lane_sum(b + a))
+        look_ahead(table, rows, t, 1)
+        (b, a), (of_b, of_a) = load_sides(posteriors, t), load_sides(table, rows[t])
+        b, a = b * shares / of_b, a * shares / of_a
+        d[t] = lane_sum(b - a) / lane_sum(b + a)
     return d

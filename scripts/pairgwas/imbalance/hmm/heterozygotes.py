@@ -1,34 +1,23 @@
 """Each patient's phased heterozygotes with the HMM's transitions, and passes over patients."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from pairgwas.core.compiled.jit import kernel
-from pairgwas.core.ranges import offsets_of
+from pairgwas.core.compiled.single_math import F
 from pairgwas.core.threads import in_threads, spans
+from pairgwas.imbalance.by_patient import ByPatient, gather
 from pairgwas.imbalance.hmm.forward_backward import forward_backward
 from pairgwas.imbalance.hmm.states import N_STATES, REDRAWS_PER_BASE, SWITCHES_PER_BASE
 from pairgwas.imbalance.phasing.phaser import SWITCH_CHANCES, Phase
-from pairgwas.io.store.packing import UNPHASED, transposed
-
-Result = TypeVar("Result")
 
 _PATIENTS_PER_BATCH = 128
-
-
-class Evidence(Protocol):
-    """The HMM's emissions and prior, for whichever kind of data the tumors have."""
-
-    @property
-    def prior(self) -> np.ndarray:
-        """The chance of each state, as states.state_prior gives it."""
-
-    def fill_likelihoods(self, patient: int, snps: np.ndarray, likelihoods: np.ndarray) -> None:
-        """`likelihoods` is (SNPs, states) float32. Each row has any scale near 1, and no zero."""
+_SWITCH_CHANCES = SWITCH_CHANCES.astype(F)
 
 
 @dataclass(frozen=True)
@@ -49,88 +38,127 @@ class Heterozygotes:
         return float(np.minimum(self.crossings, 1 - self.crossings).sum() / max(len(self.snps), 1))
 
 
+@dataclass(frozen=True)
+class Likelihoods:
+    """Each heterozygote's row in a float32 table of states. They lie between 1e-5 and about 1."""
+
+    table: np.ndarray
+    rows: np.ndarray
+
+
+Result = TypeVar("Result")
+Seen_co = TypeVar("Seen_co", bound=Likelihoods, covariant=True)
+
+
+class Evidence(Protocol[Seen_co]):
+    """The HMM's emissions and prior, for whichever kind of data the tumors have."""
+
+    @property
+    def prior(self) -> np.ndarray:
+        """The chance of each state, as states.state_prior gives it."""
+
+    def likelihoods(self, hets: Heterozygotes, room: np.ndarray) -> Seen_co:
+        """`room` is (heterozygotes, states), for those who have no table ready."""
+
+
 @kernel
-def _link(
-    first: np.ndarray,
-    sureness: np.ndarray,
-    positions: np.ndarray,
-    snps: np.ndarray,
-    redraws: np.ndarray,
-    crossings: np.ndarray,
-) -> None:
-    """Fill in the last three, which have room for the phased heterozygotes."""
-    snp, n = np.uint32(0), np.uint64(0)
-    while n < len(snps):
-        snps[n] = snp
-        n, snp = n + np.uint64(first[snp] != UNPHASED), np.uint32(snp + 1)
+def _transitions(
+    snps: np.ndarray, first: np.ndarray, sureness: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    redraws, crossings, before = np.empty(len(snps), F), np.empty(len(snps), F), 0
+    for t, snp in enumerate(snps):
+        redraws[t], crossings[t] = positions[snp] - before, _SWITCH_CHANCES[sureness[t]]
+        before = positions[snp]
+    # A loop of its own, so that it runs in vector lanes.
+    gaps, chances, firsts = redraws[1:], crossings[1:], first[1:]
+    for t in range(len(gaps)):
+        gap = gaps[t] if gaps[t] > 1 else F(1)
+        redrawn, switched = gap * F(REDRAWS_PER_BASE), gap * F(SWITCHES_PER_BASE)
+        chance = (chances[t] + switched) / (F(1) + F(2) * switched)
+        gaps[t] = redrawn / (F(1) + redrawn)
+        chances[t] = chance if firsts[t] == first[t] else F(1) - chance
     redraws[:1], crossings[:1] = 1, 0
-    for t in range(1, len(snps)):
-        here, before = snps[t], snps[t - 1]
-        gap = max(positions[here] - positions[before], 1)
-        redraws[t] = 1 - 1 / (1 + gap * REDRAWS_PER_BASE)
-        correlation = (1 - 2 * SWITCH_CHANCES[sureness[here]]) / (1 + 2 * gap * SWITCHES_PER_BASE)
-        side = 2 * (first[here] == first[before]) - 1
-        crossings[t] = (1 - side * correlation) / 2
+    return redraws, crossings
 
 
-def link_heterozygotes(phase: Phase, positions: np.ndarray) -> list[Heterozygotes]:
-    """Every patient's heterozygotes, in the order of the patients."""
-    positions = np.array(positions, np.int64)
+@dataclass(frozen=True)
+class Patients:
+    """Some patients of a chromosome. Iterating reads their Heterozygotes, and indexing picks some.
 
-    def lay(group: slice) -> list[Heterozygotes]:
-        first, sureness = transposed(phase.first[:, group]), transposed(phase.sureness[:, group])
-        # A few large arrays get huge pages. A small one for each patient takes twice the time.
-        starts = offsets_of(np.array([np.count_nonzero(row) for row in first]))
-        arrays = [np.empty(starts[-1], kind) for kind in (np.uint32, np.float32, np.float32)]
-        patients = []
-        for i, (start, stop) in enumerate(pairwise(starts)):
-            links = [array[start:stop] for array in arrays]
-            _link(first[i], sureness[i], positions, *links)
-            patients.append(Heterozygotes(group.start + i, *links))
-        return patients
+    `snps`, `first` and `sureness` are of all patients; the last two are as in Phase.
+    """
 
-    groups = spans(phase.first.shape[1], _PATIENTS_PER_BATCH)
-    return [hets for patients in in_threads(lay, groups) for hets in patients]
+    numbers: np.ndarray
+    snps: ByPatient
+    first: ByPatient
+    sureness: ByPatient
+    positions: np.ndarray
+
+    @classmethod
+    def linked(cls, phase: Phase, positions: np.ndarray) -> "Patients":
+        n_snps, n_patients = phase.first.shape
+        snps = np.broadcast_to(np.arange(n_snps, dtype=np.uint32)[:, None], phase.first.shape)
+
+        def read(rows: slice) -> tuple[np.ndarray, ...]:
+            return snps[rows], phase.first[rows], phase.sureness[rows]
+
+        at, first, sureness = gather(phase, read, np.uint32, np.uint8, np.uint8)
+        return cls(np.arange(n_patients), at, first, sureness, np.array(positions, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> "Patients":
+        return replace(self, numbers=self.numbers[chosen])
+
+    def __iter__(self) -> Iterator[Heterozygotes]:
+        for patient in self.numbers.tolist():
+            snps, phase = self.snps[patient], (self.first[patient], self.sureness[patient])
+            yield Heterozygotes(patient, snps, *_transitions(snps, *phase, self.positions))
+
+    @property
+    def n_phased(self) -> np.ndarray:
+        return np.diff(self.snps.starts)[self.numbers]
+
+    def heterozygotes_by_snp(self) -> np.ndarray:
+        counts = np.zeros(len(self.positions), np.int32)
+        for patient in self.numbers:
+            counts[self.snps[patient]] += 1
+        return counts
 
 
-def by_batch(
-    work: Callable[[list[Heterozygotes]], Result], patients: list[Heterozygotes]
-) -> Iterator[Result]:
+def by_batch(work: Callable[[Patients], Result], patients: Patients) -> Iterator[Result]:
     """The batches are fixed and come in order, so sums over them are alike for any threads."""
     batches = spans(len(patients), _PATIENTS_PER_BATCH)
     return in_threads(work, (patients[batch] for batch in batches))
 
 
+def summed_by_batch(work: Callable[[Patients], np.ndarray], patients: Patients) -> np.ndarray:
+    return reduce(iadd, by_batch(work, patients))
+
+
 def _run_hmm(
-    patients: list[Heterozygotes], evidence: Evidence, masked: np.ndarray | None
-) -> Iterator[tuple[Heterozygotes, np.ndarray, np.ndarray, np.ndarray]]:
+    patients: Patients, evidence: Evidence[Seen_co]
+) -> Iterator[tuple[Heterozygotes, np.ndarray, Seen_co, float]]:
     # Fresh memory for each patient would cost about as much as the HMM itself.
-    room = np.empty((2, max(len(hets.snps) for hets in patients), N_STATES), np.float32)
-    masked = masked if masked is not None and masked.any() else None
+    room = np.empty((2, patients.n_phased.max(), N_STATES), np.float32)
     for hets in patients:
-        likelihoods, posteriors = room[0, : len(hets.snps)], room[1, : len(hets.snps)]
-        evidence.fill_likelihoods(hets.patient, hets.snps, likelihoods)
-        if masked is not None:
-            likelihoods[np.flatnonzero(masked.take(hets.snps))] = 1
+        seen, posteriors = evidence.likelihoods(hets, room[0, : len(hets.snps)]), room[1]
         transitions = evidence.prior, hets.redraws, hets.crossings
-        predicted = forward_backward(likelihoods, *transitions, posteriors)
-        yield hets, posteriors, likelihoods, predicted
+        fit = forward_backward(seen.table, seen.rows, *transitions, posteriors)
+        yield hets, posteriors[: len(hets.snps)], seen, fit
 
 
 def posteriors_and_likelihoods(
-    patients: list[Heterozygotes], evidence: Evidence, masked: np.ndarray | None = None
-) -> Iterator[tuple[Heterozygotes, np.ndarray, np.ndarray]]:
-    """Each patient's (heterozygotes, states) arrays, which the next patient's overwrite.
-
-    `masked` marks the chromosome's SNPs whose data are to be left out.
-    """
-    for hets, posteriors, likelihoods, _ in _run_hmm(patients, evidence, masked):
+    patients: Patients, evidence: Evidence[Seen_co]
+) -> Iterator[tuple[Heterozygotes, np.ndarray, Seen_co]]:
+    """Each patient's (heterozygotes, states) posteriors, which the next patient's overwrite."""
+    for hets, posteriors, likelihoods, _ in _run_hmm(patients, evidence):
         yield hets, posteriors, likelihoods
 
 
-def log_likelihood(patients: list[Heterozygotes], evidence: Evidence) -> float:
-    def of_group(group: list[Heterozygotes]) -> float:
-        runs = _run_hmm(group, evidence, None)
-        return sum(np.log(predicted).sum(dtype=float) for *_, predicted in runs)
+def log_likelihood(patients: Patients, evidence: Evidence) -> float:
+    def of_batch(batch: Patients) -> float:
+        return sum(fit for *_, fit in _run_hmm(batch, evidence))
 
-    return sum(by_batch(of_group, patients))
+    return sum(by_batch(of_batch, patients))

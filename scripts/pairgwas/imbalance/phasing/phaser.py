@@ -9,13 +9,18 @@ import numpy as np
 from scipy.special import expit
 
 from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.memory.scratch import Rows, Scratch, scratch_array
 from pairgwas.core.threads import in_threads
-from pairgwas.imbalance.phasing.sweep import FULL_VOTE, sweep
-from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING
+from pairgwas.imbalance.phasing.sweep import FULL_VOTE, first_places, sweep
+from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED, row_blocks
 
 # Sureness is the log odds against a switch, in these steps, so that it fits a byte.
 _STEPS_PER_LOG_ODDS = 24
 SWITCH_CHANCES = expit(-np.arange(256) / _STEPS_PER_LOG_ODDS)
+# This curve follows the switches seen in a coalescent simulation at an array's density.
+_AGREEMENT = np.linspace(0, 1, 2 * FULL_VOTE + 1)
+_LOG_ODDS = 7 * _AGREEMENT + 3 * _AGREEMENT**3
+_SURENESS_OF_VOTES = np.round(_STEPS_PER_LOG_ODDS * _LOG_ODDS).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,21 @@ class Phase:
     sureness: of the link to the person's phased heterozygote before; an index of SWITCH_CHANCES.
     """
 
-    first: np.ndarray
-    sureness: np.ndarray
+    first: Rows
+    sureness: Rows
+
+
+@kernel
+def count_phased(first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The phased heterozygotes of each SNP, and of each person."""
+    by_snp, by_person = np.zeros(len(first), np.int32), np.zeros(first.shape[1], np.int32)
+    for snp in range(len(first)):
+        site, n = first[snp], np.int32(0)
+        for person in range(len(site)):
+            by_person[person] += site[person] != UNPHASED
+            n = np.int32(n + (site[person] != UNPHASED))
+        by_snp[snp] = n
+    return by_snp, by_person
 
 
 def sureness_of(switch_chance: float) -> int:
@@ -35,70 +53,77 @@ def sureness_of(switch_chance: float) -> int:
 
 
 @kernel
-def excess_of_b(calls: np.ndarray) -> np.ndarray:
-    """Per SNP, above 0 if B is the commoner allele and below if A is.
-
-    A tie goes to the first homozygote's allele, so that nothing depends on which is called B.
-    """
+def _excess_of_b(calls: np.ndarray) -> np.ndarray:
     excess = np.zeros(len(calls), np.int64)
     for snp in range(len(calls)):
-        site, count = calls[snp], 0
+        site, count = calls[snp], np.int32(0)
         for person in range(len(site)):
-            count += (site[person] == 2) - (site[person] == 0)
+            count = np.int32(count + (site[person] == 2) - (site[person] == 0))
         for person in range(len(site)):
             if count:
                 break
-            count = (site[person] == 2) - (site[person] == 0)
+            count = np.int32((site[person] == 2) - (site[person] == 0))
         excess[snp] = count
     return excess
 
 
+def _block(calls: Rows, rows: slice) -> np.ndarray:
+    return np.ascontiguousarray(calls[rows], np.uint8)
+
+
+def is_b_commoner(calls: Rows) -> np.ndarray:
+    """A tie goes to the first homozygote's allele, so that nothing depends on which is called B."""
+    return np.concatenate(
+        [_excess_of_b(_block(calls, rows)) > 0 for rows in row_blocks(calls.shape)]
+    )
+
+
 @kernel
 def _join_sweeps(
-    forward: np.ndarray,
-    backward: np.ndarray,
-    flip: np.ndarray,
-    sureness_of_votes: np.ndarray,
-    first: np.ndarray,
-    sureness: np.ndarray,
+    forward: np.ndarray, backward: np.ndarray, flip: np.ndarray, so_far: np.ndarray
 ) -> None:
-    """Each sweep votes on a link when it reaches the link's far end."""
-    n_people = forward.shape[1]
-    last_forward, last_backward = np.zeros(n_people, np.int8), np.zeros(n_people, np.int8)
-    has_one, heterozygotes = np.zeros(n_people, np.bool_), np.empty(n_people, np.uint32)
+    """Turn the two sweeps' votes into `first` and `sureness`, in place.
+
+    Each sweep votes on a link when it reaches the link's far end. `so_far` has each person's last
+    two votes, and whether the first haplotype then had allele 1.
+    """
+    last_forward, last_backward, has_one = so_far[0], so_far[1], so_far[2]
     for snp in range(len(forward)):
-        n_heterozygotes = 0
-        for person in range(n_people):
-            heterozygotes[n_heterozygotes] = person
-            n_heterozygotes += forward[snp, person] != 0
-        for person in heterozygotes[:n_heterozygotes]:
-            ahead, behind = forward[snp, person], backward[snp, person]
-            for_cis = ahead * np.sign(last_forward[person])
-            for_cis += last_backward[person] * np.sign(behind)
+        aheads, behinds, is_flipped = forward[snp], backward[snp], np.int16(flip[snp])
+        # Everyone is worked out and few are kept, so that the loop runs in vector lanes.
+        for person in range(len(aheads)):
+            ahead, behind = np.int16(np.int8(aheads[person])), np.int16(np.int8(behinds[person]))
+            earlier, later = last_forward[person], last_backward[person]
+            for_cis = np.int16(ahead * np.sign(earlier) + later * np.sign(behind))
             has_one[person] ^= for_cis < 0
-            first[snp, person] = FIRST_HAS_B if has_one[person] != flip[snp] else FIRST_HAS_A
-            sureness[snp, person] = sureness_of_votes[abs(for_cis)]
-            last_forward[person], last_backward[person] = ahead, behind
+            first = FIRST_HAS_B if has_one[person] != is_flipped else FIRST_HAS_A
+            aheads[person], behinds[person] = first * (ahead != 0), abs(for_cis)
+            last_forward[person] = ahead + earlier * (ahead == 0)
+            last_backward[person] = behind + later * (ahead == 0)
+        for person in range(len(behinds)):
+            behinds[person] = _SURENESS_OF_VOTES[behinds[person]]
 
 
-def phase(calls: np.ndarray) -> Phase:
+def phase(calls: Rows) -> Phase:
     """`calls` is (SNPs, people) uint8 copies of allele B, or MISSING, in the order of position."""
-    calls = np.ascontiguousarray(calls, np.uint8)
-    if calls.max(initial=0) > MISSING:
+    blocks = row_blocks(calls.shape)
+    if any(_block(calls, rows).max(initial=0) > MISSING for rows in blocks):
         raise ValueError("calls must be copies of B, or MISSING")
-    flip = excess_of_b(calls) > 0
+    flip = is_b_commoner(calls)
 
-    def votes_along(snps: np.ndarray) -> np.ndarray:
-        votes = np.zeros(calls.shape, np.int8)
-        sweep(calls, flip, snps, votes)
+    def votes_along(direction: int) -> Scratch:
+        votes, places = scratch_array(calls.shape, np.uint8), first_places(calls.shape[1])
+        for rows in blocks[::direction]:
+            block, found = _block(calls, rows), votes[rows]
+            snps = np.arange(len(block))[::direction].copy()
+            sweep(block, flip[rows], snps, places, found.view(np.int8))
+            votes[rows] = found
         return votes
 
-    snps = np.arange(len(calls))
-    forward, backward = in_threads(votes_along, [snps, snps[::-1].copy()])
-    agreement = np.linspace(0, 1, 2 * FULL_VOTE + 1)
-    # This curve follows the switches seen in a coalescent simulation at an array's density.
-    log_odds = 7 * agreement + 3 * agreement**3
-    sureness_of_votes = np.round(_STEPS_PER_LOG_ODDS * log_odds).astype(np.uint8)
-    phased = Phase(np.zeros_like(calls), np.zeros_like(calls))
-    _join_sweeps(forward, backward, flip, sureness_of_votes, phased.first, phased.sureness)
-    return phased
+    first, sureness = in_threads(votes_along, [1, -1])
+    so_far = np.zeros((3, calls.shape[1]), np.int16)
+    for rows in blocks:
+        votes = first[rows], sureness[rows]
+        _join_sweeps(*votes, flip[rows], so_far)
+        first[rows], sureness[rows] = votes
+    return Phase(first, sureness)

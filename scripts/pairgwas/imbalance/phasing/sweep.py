@@ -15,24 +15,28 @@ from pairgwas.io.store.packing import MISSING
 
 FULL_VOTE = 127  # a unanimous vote, as an int8
 _REACH, _ROUNDS = 8, 2
-# By distance. The last is for all that lie out of reach.
-_WEIGHTS = np.array([0, 12, 10, 8, 6, 5, 4, 3, 2, 0], np.int16)
+_WEIGHTS = np.array([0, 12, 10, 8, 6, 5, 4, 3, 2], np.int16)  # by distance
 # A belief runs from -_CERTAIN for allele 0 to _CERTAIN for allele 1. Whole numbers are fast, and
 # alike on every machine.
 _CERTAIN = 64
 _UNANIMOUS = 4 * _CERTAIN * int(_WEIGHTS.sum())
 _SUPPORT_PER_BELIEF = 32  # so a haplotype is certain once about a third of the weight agrees
+_RUN, _EACH_BYTE = 128, np.uint64(0x0101010101010101)  # a run's count must fit a byte
+_SIZES = (1 + np.arange(_UNANIMOUS + 1) * (FULL_VOTE - 1) // _UNANIMOUS).astype(np.int8)
 
 
 @inlined
-def _sum_neighbors(padded_beliefs: np.ndarray, support: np.ndarray) -> None:
+def _sum_neighbors(padded: np.ndarray, support: np.ndarray) -> None:
     """The weighted sum of the neighbors' beliefs, at each place in the order."""
-    support[:] = 0
-    for distance in range(1, _REACH + 1):
-        before, after = padded_beliefs[_REACH - distance :], padded_beliefs[_REACH + distance :]
-        weight = _WEIGHTS[distance]
-        for place in range(len(support)):
-            support[place] += weight * (before[place] + after[place])
+    for place in range(len(support)):
+        total = np.int16(0)
+        for distance in range(1, _REACH + 1):
+            before, after = (
+                np.uint64(place + _REACH - distance),
+                np.uint64(place + _REACH + distance),
+            )
+            total = np.int16(total + _WEIGHTS[distance] * (padded[before] + padded[after]))
+        support[place] = total
 
 
 @inlined
@@ -41,7 +45,9 @@ def _support_of_others(
 ) -> tuple[int, int]:
     """A person's two haplotypes, at these places, do not vote on each other."""
     distance = int(abs(np.int64(first) - np.int64(second)))
-    weight = _WEIGHTS[min(distance, _REACH + 1)]
+    if distance > _REACH:
+        return support[first], support[second]
+    weight = _WEIGHTS[np.uint64(distance)]
     return support[first] - weight * beliefs[second], support[second] - weight * beliefs[first]
 
 
@@ -51,42 +57,73 @@ def _belief(support: int) -> int:
 
 
 @inlined
-def _sort_by_allele(beliefs: np.ndarray, order: np.ndarray, ones: np.ndarray) -> None:
-    """Durbin's algorithm 1. Both lists are written each time, since a branch would cost more."""
-    n_zeros = n_ones = np.uint64(0)
-    for place in range(len(order)):
-        order[n_zeros] = ones[n_ones] = order[place]
-        n_zeros += np.uint64(beliefs[place] <= 0)
-        n_ones += np.uint64(beliefs[place] > 0)
-    for one in range(n_ones):
-        order[n_zeros + np.uint64(one)] = ones[one]
+def _sort_by_allele(
+    beliefs: np.ndarray, places: np.ndarray, moves: np.ndarray, ones: np.ndarray, words: np.ndarray
+) -> None:
+    """Durbin's algorithm 1, on each haplotype's place in the order.
+
+    `ones` are the bytes of `words`. One product turns eight of them into their running sums.
+    """
+    n_zeros, n_ones = np.uint32(0), np.uint32(0)
+    for place in range(len(beliefs)):
+        ones[place] = beliefs[place] > 0
+        n_zeros = np.uint32(n_zeros + (beliefs[place] <= 0))
+    for start in range(0, len(beliefs), _RUN):
+        so_far = np.uint64(0)
+        for word in range(np.uint64(start // 8), np.uint64((start + _RUN) // 8)):
+            words[word] = sums = (words[word] + so_far) * _EACH_BYTE
+            so_far = sums >> np.uint64(56)
+        for step in range(min(_RUN, len(beliefs) - start)):
+            at = np.uint64(start + step)
+            rank = np.uint32(n_ones + ones[at])
+            as_one, as_zero = np.uint32(n_zeros + rank - 1), np.uint32(np.uint32(at) - rank)
+            moves[at] = as_one if beliefs[at] > 0 else as_zero
+        n_ones = np.uint32(n_ones + so_far)
+    for haplotype in range(len(places)):
+        places[haplotype] = moves[places[haplotype]]
+
+
+@inlined
+def _list_people(site: np.ndarray, common: int, people: np.ndarray) -> np.uint64:
+    """Those with another call than `common`. Each is written, since a branch would cost more."""
+    n = np.uint64(0)
+    for person in range(len(site)):
+        people[n] = person
+        n += np.uint64(site[person] != common)
+    return n
+
+
+def first_places(n_people: int) -> np.ndarray:
+    return np.arange(2 * n_people, dtype=np.uint32)
 
 
 @kernel
-def sweep(calls: np.ndarray, flip: np.ndarray, snps: np.ndarray, votes: np.ndarray) -> None:
+def sweep(
+    calls: np.ndarray, flip: np.ndarray, snps: np.ndarray, places: np.ndarray, votes: np.ndarray
+) -> None:
     """Visit `snps` in order, and fill the heterozygotes' (SNPs, people) int8 `votes`.
 
     A vote is above 0 if the first haplotype got allele 1 (B, or A where `flip`), and else below.
     Its size, from 1 to FULL_VOTE, is the neighbors' agreement. Missing calls are voted on too.
+    `places` has each haplotype's place in the order, and carries it from one call to the next.
     """
-    n_people = calls.shape[1]
-    n = 2 * n_people
-    order, spare = np.arange(n).astype(np.uint32), np.empty(n, np.uint32)
-    places, known = np.empty(n, np.uint32), np.zeros(4, np.int16)
+    n, n_people = len(places), calls.shape[1]
     padded, support = np.zeros(n + 2 * _REACH, np.int16), np.empty(n, np.int16)
     beliefs, places_of = padded[_REACH : _REACH + n], places.reshape(n_people, 2)
     heterozygotes, uncalled = np.empty(n_people, np.uint32), np.empty(n_people, np.uint32)
+    carriers, moves = np.empty(n_people, np.uint32), np.empty(n, np.uint32)
+    words = np.zeros((n + _RUN) // 8, np.uint64)
+    ones = words.view(np.uint8)
     for snp in snps:
-        site = calls[snp]
-        known[0], known[2] = (_CERTAIN, -_CERTAIN) if flip[snp] else (-_CERTAIN, _CERTAIN)
-        for place in range(n):
-            places[order[place]] = place
-            beliefs[place] = known[site[order[place] >> np.uint32(1)]]
-        n_heterozygotes = n_uncalled = np.uint64(0)
-        for person in range(n_people):
+        site, n_heterozygotes, n_uncalled = calls[snp], np.uint64(0), np.uint64(0)
+        beliefs[:] = -_CERTAIN
+        for person in carriers[: _list_people(site, 2 * flip[snp], carriers)]:
+            call = site[person]
+            known = _CERTAIN * (~call & 1)
+            beliefs[places_of[person, 0]] = beliefs[places_of[person, 1]] = known
             heterozygotes[n_heterozygotes] = uncalled[n_uncalled] = person
-            n_heterozygotes += np.uint64(site[person] == 1)
-            n_uncalled += np.uint64(site[person] == MISSING)
+            n_heterozygotes += np.uint64(call == 1)
+            n_uncalled += np.uint64(call == MISSING)
 
         for round_number in range(1, _ROUNDS + 1):
             _sum_neighbors(padded, support)
@@ -99,9 +136,9 @@ def sweep(calls: np.ndarray, flip: np.ndarray, snps: np.ndarray, votes: np.ndarr
                 for_first, for_second = _support_of_others(support, beliefs, first, second)
                 vote = for_first - for_second
                 if round_number < _ROUNDS:
-                    belief = _belief(vote // 2)
+                    belief = _belief(vote >> 1)
                 else:
                     belief = 2 * (vote >= 0) - 1
-                    votes[snp, person] = belief * (1 + abs(vote) * (FULL_VOTE - 1) // _UNANIMOUS)
+                    votes[snp, person] = belief * _SIZES[np.uint64(abs(vote))]
                 beliefs[first], beliefs[second] = belief, -belief
-        _sort_by_allele(beliefs, order, spare)
+        _sort_by_allele(beliefs, places, moves, ones, words)

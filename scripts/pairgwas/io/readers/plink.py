@@ -13,6 +13,7 @@ from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.errors import InputError
 from pairgwas.core.genome import require_within_build
 from pairgwas.core.text import text_lines
+from pairgwas.core.threads import spans
 from pairgwas.io.readers.fam import read_fam
 from pairgwas.io.readers.interface import FIRST_RECORDS, Reading
 from pairgwas.io.store.building.converted import ConvertedFileset
@@ -50,23 +51,19 @@ def site_blocks(bim: str, build: str | None, size: int = 1 << 15) -> Iterator[pd
         yield sites
 
 
-def _checked_samples(files: Sequence[str]) -> list[str]:
-    """Check that the three files fit each other, and return the samples."""
+def _require_fit(files: Sequence[str], n_sites: int, n_samples: int) -> None:
     bed, bim, fam = files
-    samples = read_fam(fam)
-    n_sites = sum(1 for _, line in text_lines(bim) if line.strip())
     if n_sites == 0:
         raise InputError(f"{bim}: the file is empty")
     with open(bed, "rb") as file:
         if file.read(len(BED_MAGIC)) != BED_MAGIC:
             raise InputError(f"{bed}, first 3 bytes: not a SNP-major PLINK .bed file")
-    expected = len(BED_MAGIC) + n_sites * ((len(samples) + 3) // 4)
+    expected = len(BED_MAGIC) + n_sites * ((n_samples + 3) // 4)
     if (size := Path(bed).stat().st_size) != expected:
         raise InputError(
-            f"{bed}: {size:,} bytes, but the {n_sites:,} SNPs of {bim} and {len(samples):,} samples"
+            f"{bed}: {size:,} bytes, but the {n_sites:,} SNPs of {bim} and {n_samples:,} samples"
             f" of {fam} need {expected:,}. One of the three is truncated, or from another fileset."
         )
-    return samples
 
 
 @kernel
@@ -83,14 +80,19 @@ def convert(
     files: Sequence[str], reading: Reading, folder: Path, most_records: int | None = None
 ) -> list[str]:
     """Convert a fileset, or only its first records, and return its samples."""
-    samples = _checked_samples(files)
+    samples = read_fam(files[2])
+    # All are read in any case, since any position may show another build.
+    blocks = list(site_blocks(files[1], reading.build))
+    _require_fit(files, sum(map(len, blocks)), len(samples))
+    size = most_records or 4 * rows_per_block(len(samples))
+    parts = (block.iloc[rows] for block in blocks for rows in spans(len(block), size))
     fileset = ConvertedFileset(folder, files[0], "plink", [samples])
-    width, size = (len(samples) + 3) // 4, most_records or 4 * rows_per_block(len(samples))
+    width = (len(samples) + 3) // 4
 
     def store_calls() -> Iterator[pd.DataFrame]:
         with open(files[0], "rb") as bed:
             bed.seek(len(BED_MAGIC))
-            for sites in islice(site_blocks(files[1], reading.build, size), most_records and 1):
+            for sites in islice(parts, most_records and 1):
                 usable = (sites["flaw"] == Flaw.NONE).to_numpy()
                 rows = np.frombuffer(bed.read(len(sites) * width), np.uint8).reshape(-1, width)
                 packed = np.zeros((usable.sum(), row_bytes(len(samples))), np.uint8)
@@ -103,7 +105,4 @@ def convert(
 
 
 def inspect(files: Sequence[str], reading: Reading, folder: Path) -> list[str]:
-    samples = convert(files, reading, folder, FIRST_RECORDS)
-    for _ in site_blocks(files[1], reading.build):  # any position may show another build
-        pass
-    return samples
+    return convert(files, reading, folder, FIRST_RECORDS)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pairgwas.core.compiled.jit import inlined, kernel
+from pairgwas.core.threads import spans
 
 MISSING = 3
 # Phase uses the same packing: which of the site's two alleles a heterozygote's first haplotype has.
@@ -17,6 +18,11 @@ def row_bytes(n_samples: int) -> int:
 def rows_per_block(n_samples: int) -> int:
     """How many SNPs to handle at once, so that an unpacked block takes about 8 MB."""
     return int(np.clip((8 << 20) // max(n_samples, 1), 16, 1 << 15))
+
+
+def row_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """The blocks of a (SNPs, samples) array."""
+    return spans(shape[0], rows_per_block(shape[1]))
 
 
 @kernel
@@ -40,42 +46,34 @@ def pack(codes: np.ndarray) -> np.ndarray:
     return packed
 
 
+# The four codes of each byte as the bytes of a word; as they are, and with 0 and 2 exchanged.
+_CODES = np.arange(256)[:, None] >> 2 * np.arange(4) & 3
+_WORDS = np.array([_CODES, _CODES ^ (~_CODES & 1) << 1], np.uint8).view(np.uint32)[..., 0].copy()
+
+
 @kernel
 def _unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray, codes: np.ndarray) -> None:
+    words = np.empty(packed.shape[1], np.uint32)
+    everyone = words.view(np.uint8)
     for row in range(len(packed)):
-        source, target = packed[row], codes[row]
+        source, target, table = packed[row], codes[row], _WORDS[np.uint8(flip[row])]
+        for byte in range(len(source)):
+            words[byte] = table[source[byte]]
         for column in range(len(samples)):
-            sample = samples[column]
-            target[column] = source[sample >> np.uint64(2)] >> (2 * (np.int64(sample) & 3)) & 3
-        if flip[row]:
-            for column in range(len(samples)):
-                target[column] ^= (~target[column] & 1) << 1
+            target[column] = everyone[samples[column]]
 
 
 def unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray | None = None) -> np.ndarray:
     """The codes of `samples` as (SNPs, samples) uint8, with 0 and 2 exchanged where `flip`."""
     codes = np.empty((len(packed), len(samples)), np.uint8)
     flip = np.zeros(len(packed), bool) if flip is None else np.array(flip, bool)
-    _unpack(packed, np.array(samples, np.uint64), flip, codes)
+    _unpack(packed, np.array(samples, np.uint32), flip, codes)
     return codes
 
 
 def unpack_without_kernel(packed: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """As `unpack`, where there are too few rows to pay for loading or compiling a kernel."""
     return packed[:, samples >> 2] >> 2 * (samples & 3) & 3
-
-
-@kernel
-def transposed(codes: np.ndarray) -> np.ndarray:
-    """As codes.T.copy(), but in strips that stay in the cache, which is several times as fast."""
-    turned = np.empty((codes.shape[1], len(codes)), np.uint8)
-    for top in range(0, len(codes), 64):
-        strip = codes[top : top + 64]
-        for column in range(codes.shape[1]):
-            target = turned[column, top : top + 64]
-            for row in range(len(strip)):
-                target[row] = strip[row, column]
-    return turned
 
 
 def recoding(*becomes: int | np.ndarray) -> np.ndarray:

@@ -14,12 +14,10 @@ Format version 2 differs only in that every field is a plain .bin file. It is re
 from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
-from scipy.sparse import csr_array
 
 from pairgwas.core.errors import InputError
 from pairgwas.core.files import read_json
@@ -120,14 +118,16 @@ class Store:
             return np.zeros((len(rows), len(columns)), np.uint8)
         return unpack(self.read(PHASE, chrom, rows), columns)
 
-    def phase_sets(self, chrom: int, columns: np.ndarray) -> Any:
-        """A sparse (all rows, columns) array of phase sets, or None if the input named none.
-
-        0 is the set of all phased calls that name no other.
-        """
-        path = self._file(chrom, "phase_sets.parquet")
-        if not path.exists():
-            return None
-        named = pq.read_table(path, filters=[("sample", "in", columns.tolist())])
-        places = named["row"].to_numpy(), pd.Index(columns).get_indexer(named["sample"].to_numpy())
-        return csr_array((named["set"].to_numpy(), places), (self.n_sites[chrom], len(columns)))
+    def phase_sets(self, chrom: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """(rows, columns) numbers. 0 is the set of all phased calls that name no other."""
+        sets = np.zeros((len(rows), len(columns)), np.int32)
+        if (path := self._file(chrom, "phase_sets.parquet")).exists():
+            within = [("row", ">=", int(rows.min())), ("row", "<=", int(rows.max()))]
+            named = pq.read_table(path, filters=within)
+            row, column = (
+                pd.Index(wanted).get_indexer(named[name].to_numpy())
+                for name, wanted in (("row", rows), ("sample", columns))
+            )
+            is_wanted = (row >= 0) & (column >= 0)
+            sets[row[is_wanted], column[is_wanted]] = named["set"].to_numpy()[is_wanted]
+        return sets

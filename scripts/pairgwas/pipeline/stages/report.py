@@ -2,21 +2,29 @@
 
 from collections.abc import Iterator
 
+from pairgwas.association.evaluation.outputs import AUC
 from pairgwas.association.events.outputs import AGREEMENT
+from pairgwas.association.outputs import HAPLOTYPE_RECORD
 from pairgwas.association.second_hits.outputs import GENE_TESTS
-from pairgwas.association.sets.outputs import TESTS, layout_tables
-from pairgwas.association.signals.outputs import CREDIBLE_SETS, SIGNALS
+from pairgwas.association.sets.outputs import SEGMENTS, TESTS, layout_tables
+from pairgwas.association.signals.outputs import CREDIBLE_SETS, POWER_RECORD, SIGNALS
 from pairgwas.association.untyped.outputs import UNTYPED
 from pairgwas.core.config.schema import without_paths
 from pairgwas.core.files import checksum, workflow_folder
-from pairgwas.core.tables.declare import Table
-from pairgwas.imbalance.outputs import FITTED_SEGMENTS, FITTED_TUMORS, SNP_SUMS, STORED_D
+from pairgwas.imbalance.outputs import (
+    FITTED_SEGMENTS,
+    FITTED_TUMORS,
+    LOH_FREQUENCY,
+    SNP_SUMS,
+    STORED_D,
+)
 from pairgwas.io.annotation.outputs import GENE_LOCI
 from pairgwas.io.copy_number.outputs import COPY_NUMBERS
 from pairgwas.io.readers.outputs import COUNTED
 from pairgwas.io.store.outputs import CONVERTED, STORE
 from pairgwas.pipeline.declare import Design, Stage, Step
-from pairgwas.published.forest.outputs import HITS, NODES
+from pairgwas.published.forest.outputs import HITS, NODES, THRESHOLDS
+from pairgwas.published.paired.outputs import LOH_CALIBRATION
 from pairgwas.qc.outputs import COHORT, PATIENTS, SNPS
 from pairgwas.report import outputs as report
 
@@ -44,7 +52,9 @@ def stages(design: Design) -> Iterator[Stage]:
         writes=[report.PCA, report.EACH_PATIENT, *[report.PAIR_CHECKS] * design.is_paired],
         settings=design.settings("pair_checks"),
     )
-    tables = [output for output in design.outputs if isinstance(output, Table) and output.work]
+    records = LOH_CALIBRATION, HAPLOTYPE_RECORD, POWER_RECORD, LOH_FREQUENCY, SIGNALS
+    drawn = SEGMENTS, AUC, *report.RESULT_FIGURES.values(), *records, *TESTS.values(), *UNTYPED
+    tables = [SNPS, *design.made(*drawn), *[NODES, THRESHOLDS] * len(design.made(HITS))]
     figures = [figure for figure, table in report.RESULT_FIGURES.items() if design.made(table)]
     yield Stage("draw_results", Step.REPORT, tables, figures)
     last = [report.REPORT, report.RUN_RECORD, report.INPUTS]

@@ -142,8 +142,10 @@ def build_forest(
         forest.information[new] = models.information[valid]
         forest.parts.append(models.latent.take(np.flatnonzero(valid)))
 
-        roots = np.concatenate([roots, new])
-        left = np.flatnonzero(forest.parent[roots] < 0)
-        left = left[np.argsort(forest.position[roots[left]], kind="stable")]
-        roots, variables = roots[left], Variables.join([variables, forest.parts[-1]]).take(left)
+        unadopted = np.flatnonzero(forest.parent[roots] < 0)
+        roots = np.concatenate([roots[unadopted], new])
+        variables = Variables.join([variables.take(unadopted), forest.parts[-1]])
+        in_order = np.argsort(forest.position[roots], kind="stable")
+        roots, variables = roots[in_order], variables.take(in_order)
+    del graph, variables
     return forest.finished()

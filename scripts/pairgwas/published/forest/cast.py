@@ -66,16 +66,31 @@ def _cast(
     return cluster
 
 
+@kernel
+def _by_variable(
+    first: np.ndarray, second: np.ndarray, information: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each variable's neighbors and edges' weights, from its start on; and its total weight."""
+    neighbors, weights = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    filled, totals = starts[:-1].copy(), np.zeros(len(starts) - 1)
+    for way in range(2):
+        for edge, weight in enumerate(information):
+            one, other = (second[edge], first[edge]) if way else (first[edge], second[edge])
+            neighbors[filled[one]], weights[filled[one]] = other, weight
+            filled[one] += 1
+            totals[one] += weight
+    return neighbors, weights, totals
+
+
 def cast_clusters(edges: Edges, positions: np.ndarray, delta: float, t: float) -> np.ndarray:
     """Each variable's cluster number. No two members are further apart than `delta`.
 
     Clusters open at the variable with most edges; ties everywhere go to the greater information.
     """
-    sources = np.concatenate([edges.first, edges.second])
-    order = np.argsort(sources, kind="stable")
-    weights = np.tile(edges.information, 2)
-    degrees = np.bincount(sources, minlength=len(positions))
-    seeds = np.lexsort((-np.bincount(sources, weights, len(positions)), -degrees))
-    neighbors = np.concatenate([edges.second, edges.first])[order]
-    graph = offsets_of(degrees), neighbors, weights[order]
-    return _cast(*graph, seeds, np.array(positions, float), float(delta), float(t))
+    degrees = sum(np.bincount(end, minlength=len(positions)) for end in (edges.first, edges.second))
+    starts = offsets_of(np.asarray(degrees))
+    neighbors, weights, totals = _by_variable(edges.first, edges.second, edges.information, starts)
+    seeds = np.lexsort((-totals, -np.diff(starts)))
+    return _cast(
+        starts, neighbors, weights, seeds, np.array(positions, float), float(delta), float(t)
+    )

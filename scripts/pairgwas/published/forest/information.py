@@ -11,9 +11,11 @@ from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.core.threads import in_threads
 from pairgwas.published.forest.variables import Variables, count_both, n_log_n
 
-_PAIRS_PER_BLOCK, _MOST_CELLS, _COUNT_BITS = 1 << 17, 32 * 32, 21
+_PAIRS_PER_BLOCK, _MOST_CELLS, _COUNT_BITS = 1 << 19, 32 * 32, 21
 _MOST_REMEMBERED = 2_000_000  # pairs; a sequenced chromosome has far more in LD
-_PAIR = np.dtype([("first", "i4"), ("second", "i4"), ("mi", "f8"), ("passes", "?")], align=True)
+# A pair is its MI and a code: its first variable, its second, and a bit for whether G^2 passes.
+_Pairs = tuple[np.ndarray, np.ndarray]
+_FIRST, _SECOND = 32, (1 << 31) - 1
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _measure_pairs(
     stops: np.ndarray,
     is_new: np.ndarray,
     limits: tuple[np.ndarray, np.ndarray, float],
-    pairs: np.ndarray,
+    pairs: _Pairs,
 ) -> int:
     """Pair each of `firsts` with the variables after it, up to its stop, if either is new.
 
@@ -102,18 +104,26 @@ def _measure_pairs(
             else:
                 mi, g_squared, freedom = _from_cells(cells, height, width, xlogx)
             if mi >= floor:
-                pair = pairs[n]
-                pair["first"], pair["second"], pair["mi"] = x, y, mi
-                pair["passes"] = g_squared >= least_g_squared[freedom]
+                passes = g_squared >= least_g_squared[freedom]
+                pairs[0][n], pairs[1][n] = mi, x << _FIRST | y << 1 | passes
                 n += 1
     return n
 
 
-def _strongest(pairs: np.ndarray, n: int, floor: float) -> tuple[np.ndarray, float]:
-    """The `n` with the greatest MI and all that tie with the last; and the floor they reach."""
-    if len(pairs) >= n:
-        floor = np.partition(pairs["mi"], -n)[-n]
-    return pairs[pairs["mi"] >= floor], floor
+def _reaching(pairs: _Pairs, floor: float) -> _Pairs:
+    reaches = pairs[0] >= floor
+    return pairs if reaches.all() else (pairs[0].compress(reaches), pairs[1].compress(reaches))
+
+
+@kernel
+def _renumbered(pairs: _Pairs, places: np.ndarray) -> _Pairs:
+    """In place. A pair goes if either of its variables has no place."""
+    (mi, codes), n = pairs, 0
+    for i, code in enumerate(codes):
+        x, y = places[code >> _FIRST], places[code >> 1 & _SECOND]
+        mi[n], codes[n] = mi[i], x << _FIRST | y << 1 | code & 1
+        n += min(x, y) >= 0
+    return mi[:n].copy(), codes[:n].copy()
 
 
 class PairGraph:
@@ -128,16 +138,31 @@ class PairGraph:
         self._delta, self._quantile = delta, quantile
         self._least_g_squared = np.append(np.inf, chdtri(np.arange(1, _MOST_CELLS), edge_p))
         # All pairs that reach the floor, among the variables of these names.
-        self._pairs, self._floor, self._names = np.empty(0, _PAIR), 0.0, np.empty(0, np.int64)
+        self._parts: list[_Pairs] = []
+        self._floor, self._names = 0.0, np.empty(0, np.int64)
 
     def _carry_over(self, names: np.ndarray) -> np.ndarray:
         """Renumber the pairs that are left, and say which variables are new."""
-        places = pd.Index(names).get_indexer(self._names)
-        pairs = self._pairs
-        pairs["first"], pairs["second"] = places[pairs["first"]], places[pairs["second"]]
-        self._pairs = pairs[np.minimum(pairs["first"], pairs["second"]) >= 0]
-        is_new, self._names = ~np.isin(names, self._names), names
+        places, is_new = pd.Index(names).get_indexer(self._names), np.ones(len(names), bool)
+        self._parts = [_renumbered(pairs, places) for pairs in self._parts]
+        is_new[places[places >= 0]], self._names = False, names
         return is_new
+
+    @property
+    def _n_pairs(self) -> int:
+        return sum(len(mi) for mi, _ in self._parts)
+
+    def _floor_of(self, n: int) -> float:
+        """The MI that the `n` strongest pairs reach."""
+        if self._n_pairs < n:
+            return self._floor
+        mi = np.concatenate([mi for mi, _ in self._parts])
+        mi.partition(-n)
+        return mi[-n]
+
+    def _forget_weak(self) -> None:
+        for i, pairs in enumerate(self._parts):
+            self._parts[i] = _reaching(pairs, self._floor)
 
     def _measure(
         self, variables: Variables, stops: np.ndarray, is_new: np.ndarray, most: int
@@ -145,20 +170,23 @@ class PairGraph:
         numbers, xlogx = np.arange(len(stops)), n_log_n(variables.n_people)
         partners = stops - numbers - 1
 
-        def measure(firsts: np.ndarray) -> np.ndarray:
-            pairs = np.empty(partners[firsts].sum(), _PAIR)
+        def measure(firsts: np.ndarray) -> _Pairs:
+            pairs = np.empty(partners[firsts].sum()), np.empty(partners[firsts].sum(), np.int64)
             chosen = firsts, stops, is_new, (xlogx, self._least_g_squared, self._floor), pairs
-            return pairs[: _measure_pairs(variables.bitsets, variables.offsets, *chosen)].copy()
+            n = _measure_pairs(variables.bitsets, variables.offsets, *chosen)
+            return pairs[0][:n].copy(), pairs[1][:n].copy()
 
-        cuts = np.flatnonzero(np.diff(np.cumsum(partners) // _PAIRS_PER_BLOCK)) + 1
-        parts = [self._pairs]
-        for part in in_threads(measure, np.split(numbers, cuts)):
-            parts.append(part)
-            if sum(map(len, parts)) > 2 * most:
-                held, self._floor = _strongest(np.concatenate(parts), most, self._floor)
-                parts = [held]
-        pairs = np.concatenate(parts)
-        self._pairs = pairs[pairs["mi"] >= self._floor]
+        cuts, held = (
+            np.flatnonzero(np.diff(np.cumsum(partners) // _PAIRS_PER_BLOCK)) + 1,
+            self._n_pairs,
+        )
+        for pairs in in_threads(measure, np.split(numbers, cuts)):
+            self._parts.append(pairs)
+            if (held := held + len(pairs[0])) > 2 * most:
+                self._floor = self._floor_of(most)
+                self._forget_weak()
+                held = self._n_pairs
+        self._forget_weak()
 
     def edges(self, variables: Variables, positions: np.ndarray, names: np.ndarray) -> Edges:
         """`positions` is sorted. Variables that have the same `names` keep their order."""
@@ -168,10 +196,16 @@ class PairGraph:
         too_weak = 0.999 * self._least_g_squared[1] / (2 * variables.n_people)
         self._floor = max(self._floor, too_weak)
         self._measure(variables, stops, is_new, most)
-        if len(self._pairs) < wanted and self._floor > too_weak:  # too much was forgotten
-            self._pairs, self._floor = self._pairs[:0], too_weak
+        if self._n_pairs < wanted and self._floor > too_weak:  # too much was forgotten
+            self._parts, self._floor = [], too_weak
             self._measure(variables, stops, np.ones_like(is_new), most)
-        pairs, _ = _strongest(self._pairs, wanted, self._floor)
-        pairs = pairs[pairs["passes"]]
-        pairs = pairs[np.lexsort((pairs["second"], pairs["first"]))]
-        return Edges(pairs["first"].astype(np.int64), pairs["second"].astype(np.int64), pairs["mi"])
+        floor = self._floor_of(wanted)
+        chosen = [(mi >= floor) & (codes & 1 == 1) for mi, codes in self._parts]
+        mi, codes = (
+            np.concatenate(list(map(np.compress, chosen, column)))
+            for column in zip(*self._parts, strict=True)
+        )
+        if (codes[1:] < codes[:-1]).any():
+            mi = mi[np.argsort(codes, kind="stable")]
+            codes.sort(kind="stable")
+        return Edges((codes >> _FIRST).astype(np.int32), codes.astype(np.int32) >> 1, mi)

@@ -47,10 +47,9 @@ FOREST_TEXT = table(
     "forest_text.{shard}",
     {
         **CHROM,
-        "probabilities": Column("bytes", "the chromosome's lines of that file, gzipped"),
-        "values": Column("bytes", "and those of the latent values"),
+        "file": text("probabilities, or values for the latent values"),
+        "lines": Column("bytes", "some of that file's lines, gzipped"),
     },
-    key="chrom",
 )
 NODE_TESTS = table("node_tests.{shard}", {**_KEY, **_TEST}, key="chrom number")
 LEAST_P = table(

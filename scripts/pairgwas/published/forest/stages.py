@@ -12,6 +12,7 @@ from pairgwas.core.ranges import offsets_of
 from pairgwas.core.tables.parquet import joined
 from pairgwas.core.threads import in_threads
 from pairgwas.io.store.blocks import block_calls, snp_blocks
+from pairgwas.io.store.sites import chromosome_of
 from pairgwas.io.study import Study
 from pairgwas.io.writing import Parts
 from pairgwas.published.forest import outputs as out
@@ -70,18 +71,20 @@ def grow_forest(study: Study, settings: ForestSettings, seed: int, keep_values: 
 
     for chrom in study.own_chromosomes(SNPS):
         snps, people = study.load(SNPS, _SNP_COLUMNS, chrom), people_on(chrom, chosen)
-        snps = snps[snps.index.isin(sites)]
+        snps = snps.loc[sites[chromosome_of(sites) == chrom]]
         if snps.empty:
             continue
         reader = partial(read, study.store.columns(people["normal"]))
         variables = Variables.join(list(in_threads(reader, snp_blocks(study.store, snps))))
         forest = build_forest(variables, snps["pos"].to_numpy(), settings, seed, chrom)
+        del variables
         forest = replace(forest, variables=forest.variables.among(cohort.index.isin(people.index)))
         nodes = _named_nodes(forest, chrom, snps)
         yield out.GROWN_NODES, nodes
         lines = {"probabilities": text.probability_lines, "values": text.value_lines}
-        written = {name: [b"".join(write(forest, nodes))] for name, write in lines.items()}
-        yield out.FOREST_TEXT, pd.DataFrame({"chrom": chrom, **written})
+        for name, write in lines.items():
+            for part in write(forest, nodes):
+                yield out.FOREST_TEXT, pd.DataFrame({"chrom": chrom, "file": name, "lines": [part]})
         if keep_values:
             bitsets = np.split(forest.variables.bitsets, forest.variables.offsets[1:-1])
             yield out.NODE_VALUES, nodes[_KEY].assign(bits=[rows.tobytes() for rows in bitsets])
@@ -125,6 +128,5 @@ def join_forest(study: Study) -> Parts:
     for chrom in study.chromosomes(out.GROWN_NODES):
         tables = [out.GROWN_NODES, out.VERDICTS] if out.VERDICTS in study else [out.GROWN_NODES]
         yield out.NODES, joined(_KEY, *(study.load(table, chrom=chrom) for table in tables))
-        [written] = study.load(out.FOREST_TEXT, chrom=chrom).itertuples()
-        yield out.PROBABILITIES, written.probabilities
-        yield out.LATENT_VALUES, written.values
+        for part in study.load(out.FOREST_TEXT, chrom=chrom).itertuples():
+            yield out.LATENT_VALUES if part.file == "values" else out.PROBABILITIES, part.lines

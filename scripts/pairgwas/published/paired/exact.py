@@ -3,25 +3,20 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.threads import for_each_span
-from pairgwas.published.paired.grid import EXACT, SHAPE, fill_grid
+from pairgwas.published.paired.grid import EXACT, fill_grids
 from pairgwas.published.paired.priors import Priors, Problem
-
-
-@kernel
-def _integrate(problem: Problem, start: int, stop: int, out: np.ndarray) -> None:
-    grid = np.empty(SHAPE)
-    for snp in range(start, stop):
-        for h in range(2):
-            evidence = fill_grid(problem, snp, h, EXACT, grid)[3]
-            out[snp] += evidence if h else -evidence
 
 
 def log_bayes_factors(problem: Problem) -> np.ndarray:
     """Per SNP, the natural log of P(counts | H = 1) / P(counts | H = 0)."""
     out = np.zeros(len(problem.statistics))
-    for_each_span(lambda rows: _integrate(problem, rows.start, rows.stop, out), len(out), 1024)
+
+    def integrate(rows: slice) -> None:
+        null, associated = (fill_grids(problem, rows.start, rows.stop, h, EXACT) for h in range(2))
+        out[rows] = associated.log_evidence - null.log_evidence
+
+    for_each_span(integrate, len(out), 512)
     return out
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pairgwas.core.compiled.fast_math import fast_exp, fast_log
-from pairgwas.core.compiled.jit import inlined, kernel
+from pairgwas.core.compiled.jit import inlined
 
 # A heterozygous tumor's risk is c0 + c1 R + c2 sqrt(R); a homozygous one's is R.
 RISKS = {
@@ -43,8 +43,6 @@ _WEIGHTS = {
 _WEIGHTS["published"] = _WEIGHTS["loh"].copy()
 _WEIGHTS["published"][2:5, 3:6] = [[1, 0, 1], [1, 0, 1], [0, 1, 0]]
 
-_MOST_STEPS = 200
-_LONGEST_STEP = 2.0
 _MOST_CORRELATION = 0.98
 
 
@@ -86,70 +84,57 @@ def _frequency_terms(
     return p, q, value, slope, bend
 
 
-class Maximum(NamedTuple):
-    """The value, its slope in r and its place; and the negative Hessian in a and m."""
+class Evaluation(NamedTuple):
+    """The value and its slope in r; the negative Hessian in a and m; and Newton's step in those,
+    with twice what it should gain."""
 
     value: float
     slope: float
-    a: float
-    m: float
     bend_a: float
     bend_m: float
     determinant: float
+    step_a: float
+    step_m: float
+    gain: float
+    is_saddle: bool
 
 
-@kernel
-def fit_at_risk(
-    s: Statistics, risk: Risk, penalty: float, r: float, a: float, m: float, tolerance: float
-) -> Maximum:
-    """Maximize over a and m at a fixed r, by Newton's method from the given start."""
+@inlined
+def evaluate(s: Statistics, risk: Risk, penalty: float, r: float, a: float, m: float) -> Evaluation:
     a1, a0, m1, m0, h, t1, t2, n = s
     root = fast_exp(r / 2)
     w2 = root * root
     w1 = risk[0] + risk[1] * w2 + risk[2] * root
     w1_slope = risk[1] * w2 + risk[2] * root / 2
-    constant = t1 * fast_log(w1) + t2 * r
-    best, slope, step_a, step_m, nudges = -np.inf, 0.0, 0.0, 0.0, 0
-    haa, hmm, determinant = 1.0, 1.0, 1.0
-    for _ in range(_MOST_STEPS):
-        freq, rest, value, ga, bend_a = _frequency_terms(a1, a0, penalty, a + step_a)
-        rate, stay, value_m, gm, bend_m = _frequency_terms(m1, m0, penalty, m + step_m)
-        # Before selection, a tumor's alleles are the effect allele with probability p.
-        p, q = freq * stay + rest * rate, freq * rate + rest * stay
-        z = q * q + 2 * p * q * w1 + p * p * w2
-        vm = rate * stay
-        value += value_m + constant - n * fast_log(z) + h * fast_log(1 - 2 * vm)
-        if not value >= best - 1e-11 * n:
-            step_a, step_m = step_a / 2, step_m / 2
-            continue
-        best, a, m = value, a + step_a, m + step_m
-        slope = t1 * w1_slope / w1 + t2 - n * (2 * p * q * w1_slope + p * p * w2) / z
+    freq, rest, value, ga, bend_a = _frequency_terms(a1, a0, penalty, a)
+    rate, stay, value_m, gm, bend_m = _frequency_terms(m1, m0, penalty, m)
+    # Before selection, a tumor's alleles are the effect allele with probability p.
+    p, q = freq * stay + rest * rate, freq * rate + rest * stay
+    z, vm = q * q + 2 * p * q * w1 + p * p * w2, rate * stay
+    value += value_m + t1 * fast_log(w1) + t2 * r - n * fast_log(z) + h * fast_log(1 - 2 * vm)
+    over_z = 1 / z
+    slope = t1 * w1_slope / w1 + t2 - n * (2 * p * q * w1_slope + p * p * w2) * over_z
 
-        z1 = 2 * (q * (w1 - 1) + p * (w2 - w1)) / z
-        z2 = 2 * (1 - 2 * w1 + w2) / z - z1 * z1
-        pa, pm = (stay - rate) * freq * rest, (rest - freq) * vm
-        same = -2 * vm / (1 - 2 * vm)
-        same_slope = same * (stay - rate)
-        ga -= n * z1 * pa
-        gm += h * same_slope - n * z1 * pm
-        haa = bend_a + n * pa * (z2 * pa + z1 * (rest - freq))
-        hmm = bend_m + n * pm * (z2 * pm + z1 * (stay - rate))
-        hmm -= h * (same * ((stay - rate) ** 2 - 2 * vm) - same_slope**2)
-        ham = n * (z2 * pa * pm - 2 * z1 * freq * rest * vm)
+    z1 = 2 * (q * (w1 - 1) + p * (w2 - w1)) * over_z
+    z2 = 2 * (1 - 2 * w1 + w2) * over_z - z1 * z1
+    pa, pm = (stay - rate) * freq * rest, (rest - freq) * vm
+    same = -2 * vm / (1 - 2 * vm)
+    same_slope = same * (stay - rate)
+    ga -= n * z1 * pa
+    gm += h * same_slope - n * z1 * pm
+    haa = bend_a + n * pa * (z2 * pa + z1 * (rest - freq))
+    hmm = bend_m + n * pm * (z2 * pm + z1 * (stay - rate))
+    hmm -= h * (same * ((stay - rate) ** 2 - 2 * vm) - same_slope**2)
+    ham = n * (z2 * pa * pm - 2 * z1 * freq * rest * vm)
 
-        # A table of heterozygotes alone has a saddle between two maxima; keep steps uphill there.
-        is_saddle = haa <= 0 or hmm <= 0 or ham * ham >= haa * hmm
-        haa, hmm = max(haa, 0.01 * bend_a), max(hmm, 0.01 * bend_m)
-        if ham * ham > _MOST_CORRELATION**2 * haa * hmm:
-            ham = math.copysign(_MOST_CORRELATION * math.sqrt(haa * hmm), ham)
-        determinant = haa * hmm - ham * ham
-        step_a, step_m = (hmm * ga - ham * gm) / determinant, (haa * gm - ham * ga) / determinant
-        if step_a * ga + step_m * gm < tolerance:
-            if not is_saddle or nudges == 2:
-                break
-            nudges += 1
-            best, step_a, step_m = -np.inf, 0.0, -1.0
-        longest = max(abs(step_a), abs(step_m))
-        if longest > _LONGEST_STEP:
-            step_a, step_m = step_a * _LONGEST_STEP / longest, step_m * _LONGEST_STEP / longest
-    return Maximum(best, slope, a, m, haa, hmm, determinant)
+    # A table of heterozygotes alone has a saddle between two maxima; keep steps uphill there.
+    is_saddle = (haa <= 0) | (hmm <= 0) | (ham * ham >= haa * hmm)
+    haa = haa if haa > 0.01 * bend_a else 0.01 * bend_a
+    hmm = hmm if hmm > 0.01 * bend_m else 0.01 * bend_m
+    most = _MOST_CORRELATION * math.sqrt(haa * hmm)
+    ham = math.copysign(most, ham) if abs(ham) > most else ham
+    determinant = haa * hmm - ham * ham
+    inverse = 1 / determinant
+    step_a, step_m = (hmm * ga - ham * gm) * inverse, (haa * gm - ham * ga) * inverse
+    gain = step_a * ga + step_m * gm
+    return Evaluation(value, slope, haa, hmm, determinant, step_a, step_m, gain, is_saddle)

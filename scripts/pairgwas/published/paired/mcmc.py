@@ -10,7 +10,9 @@ from pairgwas.core.compiled.random_streams import random_bits
 from pairgwas.core.ranges import offsets_of
 from pairgwas.core.threads import for_each_span
 from pairgwas.published.paired import grid as grids
-from pairgwas.published.paired.chains import (
+from pairgwas.published.paired.grid import Grids
+from pairgwas.published.paired.priors import Priors, Problem
+from pairgwas.published.paired.sampler.chains import (
     LANES,
     LOG_R,
     N_ROWS,
@@ -19,9 +21,12 @@ from pairgwas.published.paired.chains import (
     fill_uniforms,
     run_chains,
 )
-from pairgwas.published.paired.diagnostics import convergence, quantiles
-from pairgwas.published.paired.priors import Priors, Problem
-from pairgwas.published.paired.proposals import SCRATCH_ROWS, place_proposals, weigh_proposals
+from pairgwas.published.paired.sampler.diagnostics import convergence, quantiles
+from pairgwas.published.paired.sampler.proposals import (
+    SCRATCH_ROWS,
+    place_proposals,
+    weigh_proposals,
+)
 
 _LEVELS = (0.025, 0.5, 0.975)
 
@@ -57,29 +62,28 @@ def _propose(
     snp: int,
     key: np.uint64,
     n_chains: int,
-    grid: np.ndarray,
+    both: tuple[Grids, Grids],
+    number: int,
     scratch: np.ndarray,
     drawn: np.ndarray,
 ) -> tuple[float, float]:
-    """Fill in all that one SNP's chains will need. Returns the bounds of its log R."""
+    """Fill in all that one SNP's chains will need. Returns the bounds of its log R.
+
+    `number` is its place among the grids of `both` values of H.
+    """
     row, betas = problem.statistics[snp], problem.betas[snp]
     gammas, mirrored, risk = problem.gammas, problem.mirrored, problem.risk
-    layouts = (
-        grids.fill_grid(problem, snp, 0, grids.ROUGH, grid[0]),
-        grids.fill_grid(problem, snp, 1, grids.ROUGH, grid[1]),
-    )
     low, high = np.inf, -np.inf
-    for h in range(2):
-        first, last, step, _ = layouts[h]
-        low = min(low, (first - 1 - grids.CENTER) * step)
-        high = max(high, (last + 1 - grids.CENTER) * step)
+    best = max(both[0].log_evidence[number], both[1].log_evidence[number])
+    for h, of_h in enumerate(both):
+        grid = of_h.nodes[of_h.spans[number, 0] : of_h.spans[number, 1]]
+        first, step, evidence = of_h.firsts[number], of_h.steps[number], of_h.log_evidence[number]
+        low, high = min(low, (first - 1) * step), max(high, (first + len(grid)) * step)
         log_r, gamma = drawn[LOG_R + h], gammas[h]
-        stream = random_bits(key, h)
-        spreads = place_proposals(grid[h], first, last, step, stream, n_chains, log_r, scratch)
-        constant = grids.log_prior_constant(betas[h], gamma[0], gamma[1], mirrored)
-        constant -= layouts[h][3]
+        spreads = place_proposals(grid, first, step, random_bits(key, h), n_chains, log_r, scratch)
+        constant = grids.log_prior_constant(betas[h], gamma[0], gamma[1], mirrored) - evidence
         # Both values of H are scaled alike, only to keep the weights near 1.
-        scale = layouts[h][3] - max(layouts[0][3], layouts[1][3])
+        scale = evidence - best
         s, weights = grids.with_priors(row, betas[h]), drawn[WEIGHT + h]
         weigh_proposals(s, gamma, mirrored, risk, constant, scale, spreads, scratch, weights)
         fill_uniforms(random_bits(key, 2 + h), drawn[UNIFORMS + h])
@@ -93,6 +97,7 @@ def _sample(
     settings: tuple[int, int, int, int],
     in_multi: np.ndarray,
     snp_keys: np.ndarray,
+    both: tuple[Grids, Grids],
     offsets: np.ndarray,
     set_keys: np.ndarray,
     posterior_g: np.ndarray,
@@ -105,7 +110,7 @@ def _sample(
     largest = 0
     for k in range(len(set_keys)):
         largest = max(largest, offsets[k + 1] - offsets[k])
-    grid, scratch = np.empty((2, *grids.SHAPE)), np.empty((SCRATCH_ROWS, steps), np.float32)
+    scratch = np.empty((SCRATCH_ROWS, steps), np.float32)
     drawn, uniform_g, spare = np.empty((largest, N_ROWS, steps)), np.empty(steps), np.empty(steps)
     trace, posterior_h = np.empty((largest, n_kept + LANES)), np.empty(largest + 1)
     members, bounds = np.empty(largest, np.int64), np.empty((largest, 2))
@@ -117,7 +122,8 @@ def _sample(
         fill_uniforms(random_bits(set_keys[k], 0), uniform_g)
         for j in range(size):
             snp, members[j] = start + j, j
-            proposed = _propose(problem, snp, snp_keys[snp], n_chains, grid, scratch, drawn[j])
+            key, number = snp_keys[snp], snp - offsets[0]
+            proposed = _propose(problem, snp, key, n_chains, both, number, scratch, drawn[j])
             bounds[j, 0], bounds[j, 1] = proposed
         run_chains(members[:size], drawn, uniform_g, without_g, settings, trace, posterior_h)
         for j in range(size):
@@ -165,9 +171,14 @@ def sample_sets(
     settings = (chains.chains, chains.draws, chains.burn_in, chains.thin)
 
     def sample_span(sets: slice) -> None:
+        start, stop = offsets[sets.start], offsets[sets.stop]
+        null, associated = (
+            grids.fill_grids(problem, start, stop, h, grids.ROUGH) for h in range(2)
+        )
+        of_snps = included, snp_keys, (null, associated)
         of_sets = (offsets[sets.start : sets.stop + 1], set_keys[sets], posterior_g[sets])
         results = (alone, together, log_r)
-        _sample(problem, priors.hierarchy, settings, included, snp_keys, *of_sets, *results)
+        _sample(problem, priors.hierarchy, settings, *of_snps, *of_sets, *results)
 
     for_each_span(sample_span, n_sets, 256)
     single = pd.DataFrame(np.exp(alone[:, 1:]), columns=["R_q025", "R_median", "R_q975"])

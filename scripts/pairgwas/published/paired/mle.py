@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.core.p_values import chi_square_p
 from pairgwas.core.threads import for_each_span
 from pairgwas.published.paired.likelihood import (
     RISKS,
     Risk,
-    Statistics,
-    fit_at_risk,
     observed_logits,
     statistics_of,
     sufficient_statistics,
 )
+from pairgwas.published.paired.newton import N_COLUMNS, SLOPE, VALUE, A, M, R, maximize
 
 # The profile can have one maximum at R and another near 1/R, so it is scanned outward from R = 1
 # both ways, and every maximum between two of these values of |log R| is refined.
@@ -26,9 +25,10 @@ _SCAN = np.array([0, 0.1, 0.35, 0.8, 1.5, 2.5, 4, 6.5, 10, 16, 24])
 _SCAN_DEPTH = 10.0
 _INTERVAL_DROP = float(chdtri(1, 0.05)) / 2
 _TOLERANCE = 1e-14
-_R, _VALUE, _SLOPE, _A, _M = range(5)
 _COLUMNS = ["R", "A", "M", "lrt", "R_low", "R_high", "wald", "score"]
-_Model = tuple[Statistics, Risk, tuple[float, float]]  # one SNP, with the two penalties
+_Model = tuple[
+    np.ndarray, Risk, tuple[float, float]
+]  # the statistics, the risk and the two penalties
 
 
 @dataclass(frozen=True)
@@ -40,41 +40,118 @@ class Penalty:
 
 
 @kernel
-def _profile(model: _Model, r: float, a: float, m: float) -> tuple[float, ...]:
-    s, risk, penalty = model
-    fit = fit_at_risk(s, risk, penalty[0], r, a, m, _TOLERANCE)
-    return r, fit.value - penalty[1] * r * r, fit.slope - 2 * penalty[1] * r, fit.a, fit.m
+def _profile(model: _Model, snps: np.ndarray, points: np.ndarray) -> None:
+    """As newton.maximize, with the penalty on r."""
+    statistics, risk, penalty = model
+    maximize(statistics, snps, risk, penalty[0], _TOLERANCE, points)
+    for i in range(len(snps)):
+        points[i, VALUE] -= penalty[1] * points[i, R] * points[i, R]
+        points[i, SLOPE] -= 2 * penalty[1] * points[i, R]
+
+
+@inlined
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for column in range(N_COLUMNS):
+        target[column] = source[column]
 
 
 @kernel
-def _solve(model: _Model, one: tuple, other: tuple, on_slope: bool, level: float) -> tuple:
-    """The point between two where the profile's slope or value crosses `level` (Illinois rule)."""
-    gap_one = (one[_SLOPE] if on_slope else one[_VALUE]) - level
-    gap_other = (other[_SLOPE] if on_slope else other[_VALUE]) - level
+def _solve(
+    model: _Model, snps: np.ndarray, ends: np.ndarray, column: np.int64, levels: np.ndarray
+) -> None:
+    """Find where a column of each profile crosses its level, by the Illinois rule.
+
+    `ends` is (SNPs, 2, N_COLUMNS). The second end becomes the answer.
+    """
+    searching, gaps = np.arange(len(snps)), np.empty((len(snps), 2))
+    points, n = np.empty((len(snps), N_COLUMNS)), len(snps)
+    for i in range(n):
+        gaps[i, 0], gaps[i, 1] = ends[i, 0, column] - levels[i], ends[i, 1, column] - levels[i]
     for _ in range(100):
-        if abs(gap_other) < 1e-8 or abs(one[_R] - other[_R]) < 1e-8:
+        left, n = searching[:n], 0
+        for i in left:
+            if abs(gaps[i, 1]) >= 1e-8 and abs(ends[i, 0, R] - ends[i, 1, R]) >= 1e-8:
+                share = gaps[i, 1] / (gaps[i, 1] - gaps[i, 0])
+                for k in (R, A, M):
+                    points[n, k] = ends[i, 1, k] + share * (ends[i, 0, k] - ends[i, 1, k])
+                searching[n], n = i, n + 1
+        if n == 0:
             break
-        share = gap_other / (gap_other - gap_one)
-        r = other[_R] + share * (one[_R] - other[_R])
-        a = other[_A] + share * (one[_A] - other[_A])
-        m = other[_M] + share * (one[_M] - other[_M])
-        point = _profile(model, r, a, m)
-        gap = (point[_SLOPE] if on_slope else point[_VALUE]) - level
-        if gap * gap_other < 0:
-            one, gap_one = other, gap_other
-        else:
-            gap_one /= 2
-        other, gap_other = point, gap
-    return other
+        _profile(model, snps[searching[:n]], points)
+        for j, i in enumerate(searching[:n]):
+            gap = points[j, column] - levels[i]
+            if gap * gaps[i, 1] < 0:
+                _copy(ends[i, 1], ends[i, 0])
+                gaps[i, 0] = gaps[i, 1]
+            else:
+                gaps[i, 0] /= 2
+            _copy(points[j], ends[i, 1])
+            gaps[i, 1] = gap
+
+
+@inlined
+def _note(point: np.ndarray, snp: np.integer, seen: np.ndarray, n_seen: np.ndarray) -> None:
+    _copy(point, seen[n_seen[snp], snp])
+    n_seen[snp] += 1
+
+
+@kernel
+def _scan(model: _Model, seen: np.ndarray) -> np.ndarray:
+    """Fill (points, SNPs, N_COLUMNS) `seen` along each profile from R = 1, and count the points."""
+    statistics, n_snps = model[0], len(model[0])
+    for i in range(n_snps):
+        a, m = observed_logits(statistics_of(statistics[i]))
+        seen[0, i, R], seen[0, i, A], seen[0, i, M] = 0, a, m
+    _profile(model, np.arange(n_snps), seen[0])
+    n_seen, ends = np.ones(n_snps, np.int64), np.empty((n_snps, 2, N_COLUMNS))
+    for side in (-1.0, 1.0):
+        snps, inner, highest = np.arange(n_snps), seen[0].copy(), seen[0, :, VALUE].copy()
+        for distance in _SCAN[1:]:
+            outer, peaked, n = inner[: len(snps)].copy(), np.empty_like(snps), 0
+            outer[:, R] = side * distance
+            _profile(model, snps, outer)
+            for i, snp in enumerate(snps):
+                _note(outer[i], snp, seen, n_seen)
+                if side * inner[i, SLOPE] > 0 >= side * outer[i, SLOPE]:
+                    _copy(inner[i], ends[n, 0])
+                    _copy(outer[i], ends[n, 1])
+                    peaked[n], n = snp, n + 1
+            _solve(model, peaked[:n], ends, np.int64(SLOPE), np.zeros(n))
+            for i, snp in enumerate(peaked[:n]):
+                _note(ends[i, 1], snp, seen, n_seen)
+                highest[snp] = max(highest[snp], ends[i, 1, VALUE])
+            n = 0
+            for i, snp in enumerate(snps):
+                highest[snp] = max(highest[snp], outer[i, VALUE])
+                if outer[i, VALUE] >= highest[snp] - _SCAN_DEPTH or side * outer[i, SLOPE] >= 0:
+                    _copy(outer[i], inner[n])
+                    snps[n], n = snp, n + 1
+            snps = snps[:n]
+    return n_seen
+
+
+@inlined
+def _around_bound(points: np.ndarray, best: int, side: float, level: float) -> tuple[int, int]:
+    """The last point on this side that is within the interval, and the next one."""
+    inside = best
+    for i in range(len(points)):
+        if points[i, VALUE] >= level and side * points[i, R] > side * points[inside, R]:
+            inside = i
+    outside = inside
+    for i in range(len(points)):
+        is_nearer = outside == inside or side * points[i, R] < side * points[outside, R]
+        if side * points[i, R] > side * points[inside, R] and is_nearer:
+            outside = i
+    return inside, outside
 
 
 @kernel
 def _efficient_score(
-    counts: np.ndarray, free_loss: bool, risk: Risk, point: tuple, sums: np.ndarray
+    counts: np.ndarray, free_loss: bool, risk: Risk, point: np.ndarray, sums: np.ndarray
 ) -> tuple[float, float]:
     """The score of r and its expected information, with a and m projected out."""
-    big_r = math.exp(point[_R])
-    freq, rate = 1 / (1 + math.exp(-point[_A])), 1 / (1 + math.exp(-point[_M]))
+    big_r = math.exp(point[R])
+    freq, rate = 1 / (1 + math.exp(-point[A])), 1 / (1 + math.exp(-point[M]))
     w1 = risk[0] + risk[1] * big_r + risk[2] * math.sqrt(big_r)
     weights = (1.0, w1, big_r)
     slopes = (0.0, (risk[1] * big_r + risk[2] * math.sqrt(big_r) / 2) / w1, 1.0)
@@ -119,47 +196,33 @@ def _fit(
     in_full: bool,
     out: np.ndarray,
 ) -> None:
-    sums = np.empty((5, 4))
-    for snp in range(len(counts)):
-        s = statistics_of(statistics[snp])
-        model, (a, m) = (s, risk, penalty), observed_logits(s)
-        null = best = _profile(model, 0.0, a, m)
-        points = [null]
-        for side in (-1.0, 1.0):
-            inner, highest = null, null[_VALUE]
-            for distance in _SCAN[1:]:
-                outer = _profile(model, side * distance, inner[_A], inner[_M])
-                points.append(outer)
-                if side * inner[_SLOPE] > 0 >= side * outer[_SLOPE]:
-                    points.append(_solve(model, inner, outer, side != 0, 0.0))
-                inner, highest = outer, max(highest, points[-1][_VALUE], outer[_VALUE])
-                if outer[_VALUE] < highest - _SCAN_DEPTH and side * outer[_SLOPE] < 0:
-                    break
-        for point in points:
-            best = point if point[_VALUE] > best[_VALUE] + 1e-9 else best
-        out[snp, 0] = math.exp(best[_R])
-        out[snp, 1], out[snp, 2] = 1 / (1 + math.exp(-best[_A])), 1 / (1 + math.exp(-best[_M]))
-        out[snp, 3] = 2 * (best[_VALUE] - null[_VALUE])
-        if not in_full:
-            continue
+    model, n_snps = (statistics, risk, penalty), len(counts)
+    seen, best = np.empty((4 * len(_SCAN), n_snps, N_COLUMNS)), np.zeros(n_snps, np.int64)
+    n_seen, levels = _scan(model, seen), np.empty(n_snps)
+    for snp in range(n_snps):
+        for i in range(n_seen[snp]):
+            best[snp] = i if seen[i, snp, VALUE] > seen[best[snp], snp, VALUE] + 1e-9 else best[snp]
+        top = seen[best[snp], snp]
+        out[snp, 0], levels[snp] = math.exp(top[R]), top[VALUE] - _INTERVAL_DROP
+        out[snp, 1], out[snp, 2] = 1 / (1 + math.exp(-top[A])), 1 / (1 + math.exp(-top[M]))
+        out[snp, 3] = 2 * (top[VALUE] - seen[0, snp, VALUE])
+    if not in_full:
+        return
 
-        level = best[_VALUE] - _INTERVAL_DROP
-        for column, side in ((4, -1.0), (5, 1.0)):
-            inside = best
-            for point in points:
-                if point[_VALUE] >= level and side * point[_R] > side * inside[_R]:
-                    inside = point
-            outside = inside
-            for point in points:
-                nearer = outside[_R] == inside[_R] or side * point[_R] < side * outside[_R]
-                if side * point[_R] > side * inside[_R] and nearer:
-                    outside = point
-            bound = _solve(model, inside, outside, side == 0, level)
-            out[snp, column] = math.exp(bound[_R])
-
-        _, information = _efficient_score(counts[snp], free_loss, risk, best, sums)
+    ends, sums = np.empty((n_snps, 2, N_COLUMNS)), np.empty((5, 4))
+    for column, side in ((4, -1.0), (5, 1.0)):
+        for snp in range(n_snps):
+            around = _around_bound(seen[: n_seen[snp], snp], best[snp], side, levels[snp])
+            for end in range(2):
+                _copy(seen[around[end], snp], ends[snp, end])
+        _solve(model, np.arange(n_snps), ends, np.int64(VALUE), levels)
+        for snp in range(n_snps):
+            out[snp, column] = math.exp(ends[snp, 1, R])
+    for snp in range(n_snps):
+        null, top = seen[0, snp], seen[best[snp], snp]
+        _, information = _efficient_score(counts[snp], free_loss, risk, top, sums)
         # On R, as published; on log R for `loh`, which must not depend on the allele counted.
-        departure = best[_R] if free_loss else 1 - math.exp(-best[_R])
+        departure = top[R] if free_loss else 1 - math.exp(-top[R])
         out[snp, 6] = departure**2 * information
         score, information = _efficient_score(counts[snp], free_loss, risk, null, sums)
         out[snp, 7] = score**2 / information if information > 1e-9 else 0.0
@@ -187,7 +250,7 @@ def fit_mle(
         settings = (model == "loh", RISKS[risk], strengths, in_full)
         _fit(counts[rows], statistics[rows], *settings, out[rows])
 
-    for_each_span(fit_span, len(counts), 1024)
+    for_each_span(fit_span, len(counts), 512)
     fits = pd.DataFrame(out, columns=_COLUMNS[: out.shape[1]])
     for test in ("lrt", "wald", "score") if in_full else ("lrt",):
         fits[f"{test}_p"] = chi_square_p(fits[test].to_numpy())

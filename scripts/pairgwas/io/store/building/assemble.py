@@ -1,6 +1,7 @@
 """Write the store from converted filesets. This is its only writer."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from pairgwas.core.errors import InputError, name_some
 from pairgwas.core.files import atomically, write_json
 from pairgwas.core.genome import AUTOSOMES, ELSEWHERE, X
 from pairgwas.core.tables import parquet
+from pairgwas.core.threads import in_threads
 from pairgwas.io.store.building import matching
 from pairgwas.io.store.building.converted import ConvertedFileset, unread_in
 from pairgwas.io.store.building.joining import Join
 from pairgwas.io.store.building.matching import Group, list_records
-from pairgwas.io.store.call_status import CallStatus
+from pairgwas.io.store.call_status import CallStatus, empty_status_counts
 from pairgwas.io.store.chunks import write_chunks
 from pairgwas.io.store.fields import ABSENT
 from pairgwas.io.store.outputs import PHASE_SETS, STORED_SITES, UNSTORED
@@ -94,23 +96,30 @@ def assemble(
     status_counts = np.sum([fileset.status_counts for fileset in filesets], axis=0)
     n_sites = {}
 
+    def write(folder: Path, chrom: int) -> tuple[int, np.ndarray, pd.DataFrame]:
+        """Returns the number of stored sites, the change in `status_counts`, and the exclusions."""
+        if not least_carriers:
+            matching.require_like_sites(holders[chrom], chrom)
+        agreed, namers = matching.agree_on_sites(holders[chrom], chrom)
+        is_rare = (agreed["flaw"] == Flaw.NONE) & (agreed["carriers"] < least_carriers)
+        agreed["flaw"][is_rare] = Flaw.TOO_RARE
+        join, changes = Join(holders[chrom], chrom, agreed, samples), empty_status_counts()
+        sites = _agreed_sites(join, namers)
+        if (stored := sites["flaw"] == Flaw.NONE).any():
+            _write_chromosome(folder, join, sites[stored], least_carriers > 0)
+            join.count_lost_calls(changes)
+        return int(stored.sum()), changes, _excluded(sites[~stored])
+
     def write_chromosomes(folder: Path) -> Iterator[pd.DataFrame]:
         """Yields the records that are left out, after those that a reader has listed itself."""
         listed = (fileset.folder / EXCLUDED_FILE for fileset in filesets)
         yield from (parquet.load(UNSTORED, path) for path in listed if path.exists())
-        for chrom, its_groups in holders.items():
-            if not least_carriers:
-                matching.require_like_sites(its_groups, chrom)
-            agreed, namers = matching.agree_on_sites(its_groups, chrom)
-            is_rare = (agreed["flaw"] == Flaw.NONE) & (agreed["carriers"] < least_carriers)
-            agreed["flaw"][is_rare] = Flaw.TOO_RARE
-            join = Join(its_groups, chrom, agreed, samples)
-            sites = _agreed_sites(join, namers)
-            if (stored := sites["flaw"] == Flaw.NONE).any():
-                n_sites[chrom] = int(stored.sum())
-                _write_chromosome(folder, join, sites[stored], least_carriers > 0)
-                join.count_lost_calls(status_counts)
-            yield _excluded(sites[~stored])
+        written = in_threads(partial(write, folder), holders)
+        for chrom, (n_stored, changes, excluded) in zip(holders, written, strict=True):
+            if n_stored:
+                n_sites[chrom] = n_stored
+            status_counts[:] += changes
+            yield excluded
         if unstored := [fileset for fileset in others if fileset not in chain(*holders.get(X, ()))]:
             yield _excluded(_sites(unstored, X))
         yield _excluded(_sites([*chain(*groups[:1]), *others], ELSEWHERE))

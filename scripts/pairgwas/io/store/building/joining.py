@@ -16,7 +16,8 @@ from pairgwas.io.store.fields import ABSENT, CALLS, CallField
 from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED, recoding
 from pairgwas.io.store.sites import UNKNOWN, Flaw
 
-_WINDOW_BYTES = 256 << 20
+# Each window opens every file, so it grows with their number.
+_WINDOW_BYTES, _MOST_GROWTH = 16 << 20, 16
 _BLOCK_BYTES = 8 << 20
 
 
@@ -35,13 +36,14 @@ class _Share:
     first: np.ndarray
     second: np.ndarray
 
-    def recodings(self, field: CallField) -> np.ndarray:
+    def recodings(self, field: CallField, at: np.ndarray) -> np.ndarray:
         if field is ABSENT:
-            return recoding(self.records["flaw"] == Flaw.NOT_IN_FILE, 0, 0, 0)
-        has_both = np.maximum(self.first, self.second) != MISSING
+            return recoding(self.records["flaw"][at] == Flaw.NOT_IN_FILE, 0, 0, 0)
+        first, second = self.first[at], self.second[at]
+        has_both = np.maximum(first, second) != MISSING
         if field is CALLS:
-            return recoding(self.first, np.where(has_both, 1, MISSING), self.second, MISSING)
-        sides = np.where(self.first == 0, FIRST_HAS_A, FIRST_HAS_B)
+            return recoding(first, np.where(has_both, 1, MISSING), second, MISSING)
+        sides = np.where(first == 0, FIRST_HAS_A, FIRST_HAS_B)
         return recoding(UNPHASED, sides, FIRST_HAS_A + FIRST_HAS_B - sides, UNPHASED) * has_both
 
     def place(self, field: CallField, window: slice, joined: np.ndarray) -> None:
@@ -62,7 +64,7 @@ class _Share:
                 values = field.select(values, pd.Index(samples).get_indexer(self.samples))
                 n, start = len(self.samples), self.start
             if field.is_packed:
-                packing.place_columns(values, n, self.recodings(field)[at], joined, rows, start)
+                packing.place_columns(values, n, self.recodings(field, at), joined, rows, start)
                 continue
             for allele, codes in enumerate((self.first[at], self.second[at])):
                 kept = codes != MISSING
@@ -107,12 +109,16 @@ class Join:
             start += len(samples)
 
     def windows(self, field: CallField) -> Iterator[memoryview]:
-        """The field's bytes, a window of sites at a time."""
+        """The field's bytes, a window of sites at a time. Each overwrites the last."""
         width = field.row_bytes(len(self.samples))
         n_sites = int((self.agreed["flaw"] == Flaw.NONE).sum())
-        for window in spans(n_sites, max(_WINDOW_BYTES // width, 1)):
-            joined = np.zeros((window.stop - window.start, width), np.uint8)
-            for share in self._shares():
+        size = max(_WINDOW_BYTES * min(len(self.groups), _MOST_GROWTH) // width, 1)
+        room = np.empty((min(size, n_sites), width), np.uint8)
+        shares = list(self._shares()) if len(self.groups) == 1 else None
+        for window in spans(n_sites, size):
+            joined = room[: window.stop - window.start]
+            joined[:] = 0
+            for share in shares or self._shares():
                 if field is ABSENT or field in share.fileset.fields:
                     share.place(field, window, field.shaped(joined))
             yield joined.data

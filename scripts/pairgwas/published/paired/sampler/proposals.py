@@ -18,7 +18,7 @@ from pairgwas.core.compiled.jit import inlined, kernel, vector_kernel
 from pairgwas.core.compiled.lanes import fused, lane, lane_access
 from pairgwas.core.compiled.random_streams import random_shorts
 from pairgwas.core.compiled.single_math import F, exp, log, rough_log
-from pairgwas.published.paired.grid import BEND_A, BEND_M, CENTER, LOG_DENSITY, LOGIT_A, LOGIT_M
+from pairgwas.published.paired.grid import BEND_A, BEND_M, LOG_DENSITY, LOGIT_A, LOGIT_M
 from pairgwas.published.paired.likelihood import Risk, Statistics
 
 _DENSITY, _CENTER_A, _CENTER_M, _LOG_R, _UNIFORM_A, _UNIFORM_M = SCRATCH = range(6)
@@ -49,7 +49,7 @@ def _spread(variance: float, logit: float) -> Spread:
 
 @kernel
 def _lay_slots(
-    grid: np.ndarray, first: int, last: int, step: float
+    grid: np.ndarray, first: int, step: float
 ) -> tuple[np.ndarray, np.ndarray, tuple[Spread, Spread]]:
     """A power of two of slots, each naming a node by its share of the posterior; and the nodes.
 
@@ -57,17 +57,17 @@ def _lay_slots(
     next. Slots count in 256ths of a node.
     One empty node pads each end. Every real node gets a slot, which thickens the tails.
     """
-    n_nodes, n_slots, mass = last - first + 1, _LEAST_SLOTS, 0.0
+    n_nodes, n_slots, mass = len(grid), _LEAST_SLOTS, 0.0
     while n_slots < 2 * n_nodes:
         n_slots *= 2
-    for node in range(first, last + 1):
+    for node in range(n_nodes):
         mass += fast_exp(grid[node, LOG_DENSITY])
     nodes, slots = np.zeros((n_nodes + 2, 2 * _COLUMNS), F), np.empty(n_slots, _U)
     filled, so_far, variance_a, variance_m, mean_a, mean_m = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(n_nodes + 2):
-        node = min(max(first + i - 1, first), last)
+        node = min(max(i - 1, 0), n_nodes - 1)
         nodes[i, _CENTER_A], nodes[i, _CENTER_M] = grid[node, LOGIT_A], grid[node, LOGIT_M]
-        nodes[i, _LOG_R] = (first + i - 1 - CENTER) * step
+        nodes[i, _LOG_R] = (first + i - 1) * step
         if 0 < i <= n_nodes:
             share = fast_exp(grid[node, LOG_DENSITY]) / mass
             so_far += share
@@ -94,7 +94,6 @@ def _spread_over_rows(columns: Any, scratch: np.ndarray, draw: int) -> None:
 def place_proposals(
     grid: np.ndarray,
     first: int,
-    last: int,
     step: float,
     key: np.uint64,
     n_chains: int,
@@ -105,7 +104,7 @@ def place_proposals(
 
     Each chain's first draw is its start, and these are spread from one tail to the other.
     """
-    slots, nodes, spreads = _lay_slots(grid, first, last, step)
+    slots, nodes, spreads = _lay_slots(grid, first, step)
     n_draws, mask = np.uint64(len(log_r)), np.uint64(len(slots) - 1)
     bits = random_shorts(key, 4 * len(log_r))
     of_r, of_logits = bits.view(_U), bits[2 * len(log_r) :]
