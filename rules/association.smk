@@ -10,7 +10,7 @@ if stage := STAGES.get("map_sets"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_beside_shards
-        resources: **scaled_needs(mb_per_million_snps=700)
+        resources: **scaled_needs(genome=30, chromosome=1100)
         priority: 2
         script: "../scripts/map_sets.py"
 
@@ -24,7 +24,7 @@ if stage := STAGES.get("find_signals"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=700, mb_per_billion_calls=100)
+        resources: **scaled_needs(genome=40, chromosome=600, calls=100)
         priority: 3
         script: "../scripts/find_signals.py"
 
@@ -38,7 +38,8 @@ if stage := STAGES.get("rank_genes"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=700)
+        resources: **scaled_needs(genome=80, chromosome=600)
+        priority: 1
         script: "../scripts/rank_genes.py"
 
 
@@ -52,7 +53,8 @@ if stage := STAGES.get("tabulate_snps"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_beside_shards
-        resources: **scaled_needs(mb_per_million_snps=200, minutes=2)
+        resources: **scaled_needs(genome=100, base=1200, minutes=2)
+        priority: 1
         script: "../scripts/tabulate_snps.py"
 
 
@@ -65,7 +67,7 @@ if stage := STAGES.get("rank_trees"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=1000)
+        resources: **scaled_needs(genome=250, chromosome=450)
         script: "../scripts/rank_regions.py"
 
 
@@ -78,7 +80,7 @@ if stage := STAGES.get("rank_domains"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=1000)
+        resources: **scaled_needs(genome=1000, chromosome=2000)
         script: "../scripts/rank_regions.py"
 
 
@@ -91,7 +93,7 @@ if stage := STAGES.get("rank_pathways"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=700, minutes=2)
+        resources: **scaled_needs(genome=700, chromosome=1400, minutes=2)
         script: "../scripts/rank_pathways.py"
 
 
@@ -104,7 +106,7 @@ if stage := STAGES.get("stratify"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=900, mb_per_billion_calls=100, minutes=3)
+        resources: **scaled_needs(genome=300, chromosome=1000, calls=1000, minutes=3)
         script: "../scripts/stratify.py"
 
 
@@ -117,7 +119,7 @@ if stage := STAGES.get("export_summary"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=200)
+        resources: **scaled_needs(genome=30, chromosome=450)
         script: "../scripts/export_summary.py"
 
 

@@ -24,5 +24,5 @@ if stage := STAGES.get("compare_events"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=400, mb_per_billion_calls=100, base_mb=1500)
+        resources: **scaled_needs(genome=400, chromosome=800, calls=1000, base=1500)
         script: "../scripts/compare_events.py"

@@ -13,7 +13,7 @@ if stage := STAGES.get("phase_normals"):
         threads: THREADS
         resources:
             **scaled_needs(
-                mb_per_billion_calls=2000, minutes=1500 / config["shards"], base_mb=1500 * THREADS
+                calls=20000, minutes=1500 / config["shards"], base=1500 * THREADS
             ),
         script: "../scripts/phase_normals.py"
 
@@ -29,7 +29,7 @@ if stage := STAGES.get("scan_tumors"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         priority: 2
-        resources: **scaled_needs(mb_per_million_snps=200, mb_per_billion_calls=600, minutes=6)
+        resources: **scaled_needs(genome=30, chromosome=2000, samples=60, base=1200, minutes=6)
         script: "../scripts/scan_tumors.py"
 
 
@@ -43,5 +43,5 @@ if stage := STAGES.get("score_retention"):
         params: **stage.params
         conda: ENVIRONMENT
         priority: 2
-        resources: **scaled_needs(mb_per_million_snps=800)
+        resources: **scaled_needs(genome=450, chromosome=250)
         script: "../scripts/score_retention.py"

@@ -90,7 +90,7 @@ if stage := STAGES.get("convert_genotypes"):
         threads: THREADS
         resources:
             **fixed_needs(
-                mem_mb=2000 + memory_for_counts(), minutes=10 + GENOTYPE_MB / len(stage.jobs) / 50
+                mem_mb=1300 + memory_for_counts(), minutes=10 + GENOTYPE_MB / len(stage.jobs) / 50
             ),
         message:
             "Converting batch {wildcards.batch} of the genotype files"
@@ -137,5 +137,5 @@ if stage := STAGES.get("assemble_store"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: THREADS
-        resources: **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / 200)
+        resources: **fixed_needs(mem_mb=assembly_memory(), minutes=10 + GENOTYPE_MB / 200)
         script: "../scripts/assemble_store.py"

@@ -24,7 +24,7 @@ if stage := STAGES.get("weigh_scores"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=300, minutes=3, base_mb=2000)
+        resources: **scaled_needs(genome=300, chromosome=600, minutes=3, base=2000)
         script: "../scripts/weigh_scores.py"
 
 
@@ -37,7 +37,7 @@ if stage := STAGES.get("answer_candidates"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=400, base_mb=1500)
+        resources: **scaled_needs(genome=400, chromosome=800, base=1500)
         script: "../scripts/answer_candidates.py"
 
 
@@ -50,5 +50,5 @@ if stage := STAGES.get("rank_network"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=400, base_mb=1500)
+        resources: **scaled_needs(genome=400, chromosome=800, base=1500)
         script: "../scripts/rank_network.py"

@@ -24,7 +24,12 @@ def memory_for_counts():
     return 8 * min(max(sizes, default=0) / 1e6, 2150)
 
 
-def fixed_needs(mem_mb=1000, minutes=10):
+def assembly_memory():
+    """Each thread holds a window of sites, which is longer if the samples are in many files."""
+    return 2400 if len(FILES.get("genotypes", [])) > 100 or KIND == "counts" or ALIGNMENT_MB else 1400
+
+
+def fixed_needs(mem_mb=800, minutes=10):
     """Memory and time, multiplied by the attempt."""
     return {
         "mem_mb": lambda wildcards, attempt: int(mem_mb * attempt),
@@ -54,48 +59,50 @@ def counting_needs():
 
 def threads_beside_shards(wildcards, input):
     """While the shards can fill every core, a job that asked for several would hold them up."""
-    (counts, _), cores = sites_by_chromosome(), local_cores()
-    return 1 if cores and cores <= min(config["shards"], len(counts)) else THREADS
-
-
-def threads_if_it_has_a_chromosome(wildcards, input):
-    counts, _ = sites_by_chromosome()
-    return threads_beside_shards(wildcards, input) if int(wildcards.shard) < len(counts) else 1
+    cores = local_cores()
+    return 1 if cores and cores <= config["shards"] else THREADS
 
 
 def threads_within_a_chromosome(wildcards, input):
-    """Shards side by side keep the cores busier, unless one chromosome is most of the work."""
-    counts, _ = sites_by_chromosome()
-    return THREADS if 2 * max(counts) > sum(counts) and wildcards.shard == "0" else 1
+    """Shards side by side keep the cores busier, unless there are too few chromosomes for that.
+
+    The haplotype test and the forest then each get half of the cores.
+    """
+    (counts, _), cores = sites_by_chromosome(), local_cores()
+    n_busy = min(config["shards"], round(sum(counts) / max(*counts, 1)) or 1)
+    if int(wildcards.shard) >= len(counts):
+        return 1
+    return min(max(cores // (2 * n_busy), 1), THREADS) if cores else THREADS
 
 
-def scaled_needs(
-    mb_per_million_snps=0, mb_per_billion_calls=0, minutes=1, mb_per_million_pairs=0, base_mb=1000
-):
+def scaled_needs(genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800, minutes=1):
     """Memory and time from the size of the store, multiplied by the attempt.
 
-    `minutes` is per billion calls. Pairs here are pairs of samples, for kinship.
+    The memory is in MB: for each million sites of the `genome` and of its largest `chromosome`,
+    each billion `calls` on that chromosome, each thousand `samples`, and each million pairs of
+    them. `base` covers Snakemake's own processes, and compiling. `minutes` is per billion calls.
     """
 
     def size():
         counts, n_samples = sites_by_chromosome()
-        # Most jobs hold a chromosome at a time, and the largest is usually a tenth of the genome.
-        return max(sum(counts), 10 * max(counts)) / 1e6, n_samples / 1e3
+        return sum(counts) / 1e6, max(counts) / 1e6, n_samples / 1e3
 
     def memory(wildcards, input, attempt):
-        snps, samples = size()
-        untyped = VARIANT_MB / max(samples * 1e3, 20)  # at about a byte for a tested call
-        scaled = (snps + untyped) * mb_per_million_snps + snps * mb_per_billion_calls * samples
-        return int((base_mb + scaled + mb_per_million_pairs * samples**2) * attempt)
+        sites, longest, people = size()
+        untyped = VARIANT_MB / max(people * 1e3, 20)  # at about a byte for a tested call
+        of_sites = genome * (sites + untyped) + chromosome * (longest + untyped / 10)
+        of_people = (calls * longest + samples + kinship * people) * people
+        return int((base + of_sites + of_people) * attempt)
 
     def runtime(wildcards, input, attempt):
-        snps, samples = size()
-        return int((10 + minutes * (snps * max(samples, 2) + VARIANT_MB / 1000)) * attempt)
+        sites, longest, people = size()
+        work = max(sites, 10 * longest) * max(people, 2) + VARIANT_MB / 1000
+        return int((10 + minutes * work) * attempt)
 
     return {"mem_mb": memory, "runtime": runtime}
 
 
 def untyped_needs():
     """Memory goes by the typed heterozygotes of a chromosome, and time by the files."""
-    memory = scaled_needs(mb_per_billion_calls=400, base_mb=1500)["mem_mb"]
+    memory = scaled_needs(calls=4000, base=1500)["mem_mb"]
     return fixed_needs(minutes=10 + VARIANT_MB / 100) | {"mem_mb": memory}

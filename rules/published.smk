@@ -1,5 +1,5 @@
 # What each rule reads and writes is declared in scripts/pairgwas/pipeline/stages/published.py.
-# The longest chain of jobs leads from the fits through MCMC, so those go before the forest.
+# These begin the longest chains of jobs, so they go before the short jobs that end none.
 
 if stage := STAGES.get("fit_snps"):
 
@@ -11,7 +11,7 @@ if stage := STAGES.get("fit_snps"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_beside_shards
-        resources: **scaled_needs(mb_per_million_snps=200, minutes=2)
+        resources: **scaled_needs(genome=280, minutes=2)
         priority: 1
         script: "../scripts/fit_snps.py"
 
@@ -26,7 +26,8 @@ if stage := STAGES.get("weigh_snps"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_beside_shards
-        resources: **scaled_needs()
+        resources: **scaled_needs(base=900)
+        priority: 1
         script: "../scripts/weigh_snps.py"
 
 
@@ -41,7 +42,8 @@ if stage := STAGES.get("sample_segments"):
         conda: ENVIRONMENT
         resources:
             **scaled_needs(
-                mb_per_million_snps=300,
+                genome=10,
+                chromosome=400,
                 minutes=math.prod(config["mcmc"][key] for key in ("chains", "draws", "thin")) / 300,
             ),
         priority: 1
@@ -57,8 +59,9 @@ if stage := STAGES.get("grow_forest"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        threads: threads_if_it_has_a_chromosome
-        resources: **scaled_needs(mb_per_million_snps=300, mb_per_billion_calls=250, minutes=8)
+        threads: threads_within_a_chromosome
+        resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8)
+        priority: 1
         script: "../scripts/grow_forest.py"
 
 
@@ -74,8 +77,9 @@ if stage := STAGES.get("associate_nodes"):
         threads: THREADS
         resources:
             **scaled_needs(
-                mb_per_billion_calls=300, minutes=config["association"]["permutations"] / 250
+                calls=3000, minutes=config["association"]["permutations"] / 250
             ),
+        priority: 1
         script: "../scripts/associate_nodes.py"
 
 
@@ -88,7 +92,8 @@ if stage := STAGES.get("judge_nodes"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=1200)
+        resources: **scaled_needs(genome=1200, chromosome=2400)
+        priority: 1
         script: "../scripts/judge_nodes.py"
 
 
@@ -101,5 +106,6 @@ if stage := STAGES.get("join_forest"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=300)
+        resources: **scaled_needs(genome=50, chromosome=900)
+        priority: 1
         script: "../scripts/join_forest.py"

@@ -10,7 +10,7 @@ if stage := STAGES.get("check_pairs"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: THREADS
-        resources: **scaled_needs(mb_per_million_snps=100, mb_per_million_pairs=8)
+        resources: **scaled_needs(genome=60, samples=130, kinship=8, base=900)
         script: "../scripts/check_pairs.py"
 
 
@@ -24,7 +24,7 @@ if stage := STAGES.get("select_ancestry"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: THREADS
-        resources: **scaled_needs(mb_per_million_pairs=1.5 if "pairs" in config else 6)
+        resources: **scaled_needs(samples=30, kinship=1.5 if "pairs" in config else 6)
         script: "../scripts/select_ancestry.py"
 
 
@@ -38,7 +38,8 @@ if stage := STAGES.get("filter_snps"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: THREADS
-        resources: **scaled_needs(mb_per_million_snps=100)
+        resources: **scaled_needs(genome=30, chromosome=650)
+        priority: 4
         script: "../scripts/filter_snps.py"
 
 
@@ -51,5 +52,5 @@ if stage := STAGES.get("list_removed_sites"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs()
+        resources: **scaled_needs(genome=20)
         script: "../scripts/list_removed_sites.py"

@@ -9,7 +9,8 @@ if stage := STAGES.get("draw_loci"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=700)
+        resources: **scaled_needs(genome=30, chromosome=700, base=1000)
+        priority: 1
         script: "../scripts/draw_loci.py"
 
 
@@ -22,7 +23,7 @@ if stage := STAGES.get("draw_findings"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=300, base_mb=1500)
+        resources: **scaled_needs(genome=250, base=900)
         script: "../scripts/draw_findings.py"
 
 
@@ -48,7 +49,7 @@ if stage := STAGES.get("draw_results"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=700)
+        resources: **scaled_needs(genome=170, base=900)
         script: "../scripts/draw_results.py"
 
 
@@ -63,7 +64,8 @@ if stage := STAGES.get("write_report"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_million_snps=600)
+        threads: THREADS
+        resources: **scaled_needs(genome=250, chromosome=200, base=1000)
         message:
             "Writing the report"
         script: "../scripts/write_report.py"

@@ -22,7 +22,7 @@ if stage := STAGES.get("read_carriers"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
+        resources: **fixed_needs(mem_mb=1000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
         priority: 2
         message: "Reading the rare variants of batch {wildcards.batch}"
         script: "../scripts/read_carriers.py"
@@ -66,7 +66,7 @@ if stage := STAGES.get("find_second_hits"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_billion_calls=100, minutes=2, base_mb=1500)
+        resources: **scaled_needs(calls=1000, minutes=2, base=1500)
         priority: 3
         script: "../scripts/find_second_hits.py"
 
@@ -80,5 +80,5 @@ if stage := STAGES.get("group_second_hits"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(mb_per_billion_calls=100, minutes=2, base_mb=1500)
+        resources: **scaled_needs(calls=1000, minutes=2, base=1500)
         script: "../scripts/group_second_hits.py"

@@ -6,6 +6,8 @@ This file is also the logger plugin through which the terminal follows the jobs.
 """
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -79,4 +81,5 @@ if __name__ == "__main__":
         sys.argv[1:] = checked(sys.argv[1:])
     except (InputError, OSError) as error:
         sys.exit(for_user(f"error: {error_text(error)}").removesuffix("\n"))
+    atexit.register(gc.freeze)  # or Python would search all its libraries for garbage, to end
     cli.main()

@@ -37,21 +37,18 @@ def cohort_in_store(folder: Path, cohort: Cohort, knows_ref: bool = True) -> Stu
         )
 
         def store_calls() -> Iterator[pd.DataFrame]:
-            with open(fileset.file(CALLS), "wb") as calls, open(fileset.file(PHASE), "wb") as phase:
-                for block in cohort.blocks():
-                    calls.write(pack(np.hstack([block.normals, block.tumors])).data)
-                    sides = (FIRST_HAS_A + block.first_haplotype) * (block.normals == 1)
-                    phase.write(pack(np.hstack([sides, np.zeros_like(sides)])).data)
-                    if block.allelic_data is not None and (
-                        call_field := cohort.settings.allelic_data
-                    ):
-                        most = WHOLE_BAF if call_field is BAF else None
-                        with open(fileset.file(call_field), "ab") as allelic_data:
-                            np.clip(block.allelic_data, 0, most).tofile(allelic_data)
-                    sites = block.sites.astype({"chrom": "str"})
-                    yield describe_sites(
-                        *(sites[c].tolist() for c in ("snp", "chrom", "pos", "ref", "alt"))
-                    )
+            for block in cohort.blocks():
+                sides = (FIRST_HAS_A + block.first_haplotype) * (block.normals == 1)
+                fields = {CALLS: pack(np.hstack([block.normals, block.tumors]))}
+                fields[PHASE] = pack(np.hstack([sides, np.zeros_like(sides)]))
+                if block.allelic_data is not None and (call_field := cohort.settings.allelic_data):
+                    most = WHOLE_BAF if call_field is BAF else None
+                    fields[call_field] = np.ascontiguousarray(np.clip(block.allelic_data, 0, most))
+                fileset.append(fields)
+                sites = block.sites.astype({"chrom": "str"})
+                yield describe_sites(
+                    *(sites[c].tolist() for c in ("snp", "chrom", "pos", "ref", "alt"))
+                )
 
         fileset.finish(store_calls(), empty_status_counts())
         assemble([fileset], study.place_of(STORE))

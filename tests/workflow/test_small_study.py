@@ -150,7 +150,7 @@ def test_peaks_are_within_the_stated_resources(study):
         assert int(usage["peak_mb"]) < int(usage["mem_mb"]), log
     assert (
         int(re.search(r"mem_mb=(\d+)", logs[0].with_name("map_sets.genes.log").read_text())[1])
-        > 1000
+        > 800
     )
 
 

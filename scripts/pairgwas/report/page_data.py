@@ -10,6 +10,7 @@ from pairgwas.association.sets.ranking import SIGNIFICANT_Q, ranking_p
 from pairgwas.association.signals.outputs import ABSENT_GENES, CREDIBLE_SETS, POWER_RECORD, SIGNALS
 from pairgwas.association.strata.outputs import LEVEL_SIGNALS
 from pairgwas.association.untyped.merging import with_notable
+from pairgwas.core.threads import in_threads
 from pairgwas.imbalance.outputs import LOH_FREQUENCY
 from pairgwas.io.annotation.outputs import OTHER_GENES
 from pairgwas.io.store.sites import position_of
@@ -79,10 +80,9 @@ def study_blobs(study: Study, stride: int, rare: dict[str, Any] | None) -> dict[
         data["hits"] = by_column(hits[_HIT_COLUMNS])
         data["phenotypeLevel"] = study.load(THRESHOLDS)["threshold"].iloc[-1]
 
-    def blob(chrom: int, rows: pd.DataFrame) -> str:
-        columns = _NODE_COLUMNS + ["p_value"] * (HITS in study)
+    def blob(chromosome: tuple[Any, pd.DataFrame]) -> tuple[int, str]:
+        chrom, columns = chromosome[0], _NODE_COLUMNS + ["p_value"] * (HITS in study)
         nodes = study.load(NODES, columns, chrom) if NODES in study else None
-        return chromosome_blob(rows, nodes, wanted, stride)
+        return chrom, chromosome_blob(chromosome[1], nodes, wanted, stride)
 
-    blobs = ((chrom, blob(chrom, rows)) for chrom, rows in snps.groupby("chrom"))
-    return blobs_of(data, blobs, rare)
+    return blobs_of(data, in_threads(blob, snps.groupby("chrom")), rare)

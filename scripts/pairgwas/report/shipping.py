@@ -63,9 +63,10 @@ def stride_for(n_snps: int) -> int:
 
 
 def _with_ancestors(parents: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
-    is_kept, new = is_kept.copy(), np.flatnonzero(is_kept)
-    while len(new := np.unique(parents[new][parents[new] >= 0])):
-        is_kept[new] = True
+    is_kept, above = is_kept.copy(), parents[is_kept]
+    while len(above := above[above >= 0]):
+        is_kept[above] = True
+        above = parents[above]
     return is_kept
 
 

@@ -101,7 +101,7 @@ def test_allelic_data_follows_its_alleles_into_the_store(tmp_path, monkeypatch):
         filesets.append(
             convert_vcf(write(tmp_path / f"{name}.vcf", text), None, 0, tmp_path / name)
         )
-        np.array(allelic_data, np.uint16).tofile(filesets[-1].file(DEPTHS))
+        write_chunks(filesets[-1].file(DEPTHS), [np.array(allelic_data, np.uint16).data], 1)
     assemble(filesets, tmp_path / "store")
     found = Store(tmp_path / "store").read(DEPTHS, 1, np.arange(2))
     assert found.tolist() == [[[3, 4], [8, 7]], [[1, 2], [6, 5]]]

@@ -73,15 +73,15 @@ def rank_genes(study: Study, priors: Priors) -> Parts:
 def rank_regions(study: Study, kind: str, priors: Priors) -> Parts:
     tests, parts = tests_of(study), []
     tables, columns = [*tests.tables, EVIDENCE], ["snp", *tests.names, *LOG_BF]
-    for chrom, layout, snps in load_layouts(study, kind, tables, columns):
+    for _, layout, snps in load_layouts(study, kind, tables, columns):
         scored = score_sets(exact_posteriors(layout, snps, priors), snps, tests)
-        scored["genes"] = overlapping_genes(scored, study.load(GENE_LOCI, chrom=chrom))
         if kind == "trees":
             # Trees interleave, so their bounds do not say which SNPs they hold.
             scored["snps"] = snp_names(layout.members["set"], layout.members["site"], snps["snp"])
         parts.append(scored)
     ranked = out.TREES if kind == "trees" else out.DOMAINS
-    yield ranked, ranking.held_to_signals(study, rank(parts, tests))
+    regions = ranking.held_to_signals(study, rank(parts, tests))
+    yield ranked, regions.assign(genes=overlapping_genes(regions, study.load(GENE_LOCI)))
 
 
 def _summary(name: str, values: pd.Series) -> dict[str, object]:

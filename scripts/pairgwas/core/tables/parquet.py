@@ -119,7 +119,8 @@ def _rows_with(file: pq.ParquetFile, names: list[str], key: str, values: np.ndar
         bounds = file.metadata.row_group(group).column(column).statistics
         if bounds and np.diff(values.searchsorted([bounds.min, bounds.max + 1]))[0]:
             rows = file.read_row_group(group, list(dict.fromkeys([*names, key])), use_threads=False)
-            is_wanted = np.isin(rows[key].to_numpy(), values)
+            keys = rows[key].to_numpy()
+            is_wanted = values.take(values.searchsorted(keys), mode="clip") == keys
             parts.append((rows if is_wanted.all() else rows.filter(is_wanted)).select(names))
     return pa.concat_tables(parts)
 
@@ -135,7 +136,7 @@ def load(
     with pq.ParquetFile(path, pre_buffer=False) as file:
         names = _wanted(table, path, file.schema.names, columns)
         if sites is not None:
-            return _as_frame(table, _rows_with(file, names, "site", np.unique(sites)))
+            return _as_frame(table, _rows_with(file, names, "site", np.sort(sites)))
         if chrom is not None:
             return _as_frame(table, _rows_with(file, names, "chrom", np.array([chrom])))
         return _as_frame(table, file.read(names, use_threads=False))

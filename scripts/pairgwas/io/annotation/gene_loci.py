@@ -1,5 +1,7 @@
 """The loci of genes, and which of them a region overlaps."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 import pyranges
@@ -7,6 +9,7 @@ import pyranges
 from pairgwas.core.files import checksum
 from pairgwas.io.annotation.outputs import GENE_LOCI, OTHER_GENES, REFFLAT_RECORD
 from pairgwas.io.annotation.refflat import read_transcripts
+from pairgwas.io.store.sites import site_keys
 from pairgwas.io.writing import Parts
 
 
@@ -34,16 +37,19 @@ def overlapping_genes(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.Series:
     """For each region, the symbols of the loci that it overlaps, joined by commas."""
 
     def as_ranges(table: pd.DataFrame) -> pyranges.PyRanges:
-        bounds = {"Start": table["start"].to_numpy() - 1, "End": table["end"].to_numpy()}
-        names = {"Chromosome": table["chrom"].to_numpy().astype(str), "row": np.arange(len(table))}
-        return pyranges.PyRanges(pd.DataFrame(names | bounds))
+        # The chromosomes lie end to end, since pyranges would take long over each of them.
+        start, end = (site_keys(table["chrom"], table[name]) for name in ("start", "end"))
+        bounds = {"Chromosome": "all", "Start": start - 1, "End": end, "row": np.arange(len(table))}
+        return pyranges.PyRanges(pd.DataFrame(bounds))
 
-    symbols: list[dict[str, None]] = [{} for _ in range(len(regions))]
+    symbols: dict[int, dict[str, None]] = defaultdict(dict)
     if len(loci) and len(overlaps := as_ranges(regions).join(as_ranges(loci)).df):
         overlaps = overlaps.sort_values("row_b")
-        for region, gene in zip(overlaps["row"], loci["gene"].take(overlaps["row_b"]), strict=True):
+        genes = loci["gene"].take(overlaps["row_b"]).tolist()
+        for region, gene in zip(overlaps["row"].tolist(), genes, strict=True):
             symbols[region][gene] = None
-    return pd.Series([",".join(genes) or None for genes in symbols], regions.index, "str")
+    names = pd.Series(list(map(",".join, symbols.values())), list(symbols), "str")
+    return names.reindex(range(len(regions))).set_axis(regions.index)
 
 
 def read_genes(path: str, build: str, flank: int) -> Parts:

@@ -4,7 +4,8 @@ A chunk has its numbers' low bytes in one column, and their high bytes, which ar
 another. That compresses better and faster than whole numbers do.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,28 +17,38 @@ _CHUNK_BYTES = 1 << 18  # small, since the pair checks read sites that lie far a
 _COLUMNS = pa.schema({"low": pa.uint8(), "high": pa.uint8()})
 
 
-def _cut(windows: Iterable[memoryview], size: int) -> Iterator[bytes]:
-    chunk = b""
-    for window in windows:
-        rest = window.cast("B")
+@contextmanager
+def writing_chunks(path: Path, n_samples: int) -> Iterator[Callable[[memoryview], None]]:
+    """A function that adds a run of (sites, samples, 2) uint16."""
+    n_rows, waiting = max(_CHUNK_BYTES // (4 * n_samples), 1), bytearray()
+    schema, size = _COLUMNS.with_metadata({"sites_per_chunk": str(n_rows)}), 4 * n_samples * n_rows
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
+
+    def write_chunk() -> None:
+        numbers = np.frombuffer(bytes(waiting), np.uint16)
+        planes = [numbers.astype(np.uint8), (numbers >> 8).astype(np.uint8)]
+        writer.write_batch(pa.record_batch(planes, schema=schema))
+        waiting.clear()
+
+    def add(run: memoryview) -> None:
+        rest = run.cast("B") if run.nbytes else memoryview(b"")
         while rest:
-            chunk, rest = chunk + rest[: size - len(chunk)], rest[size - len(chunk) :]
-            if len(chunk) == size:
-                yield chunk
-                chunk = b""
-    yield from filter(None, [chunk])
+            room = size - len(waiting)
+            waiting.extend(rest[:room])
+            rest = rest[room:]
+            if len(waiting) == size:
+                write_chunk()
+
+    with open(path, "wb") as file, pa.ipc.new_file(file, schema, options=options) as writer:
+        yield add
+        if waiting:
+            write_chunk()
 
 
 def write_chunks(path: Path, windows: Iterable[memoryview], n_samples: int) -> None:
-    """`windows` hold runs of (sites, samples, 2) uint16."""
-    n_rows = max(_CHUNK_BYTES // (4 * n_samples), 1)
-    schema = _COLUMNS.with_metadata({"sites_per_chunk": str(n_rows)})
-    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
-    with open(path, "wb") as file, pa.ipc.new_file(file, schema, options=options) as writer:
-        for chunk in _cut(windows, 4 * n_samples * n_rows):
-            numbers = np.frombuffer(chunk, np.uint16)
-            planes = [numbers.astype(np.uint8), (numbers >> 8).astype(np.uint8)]
-            writer.write_batch(pa.record_batch(planes, schema=schema))
+    with writing_chunks(path, n_samples) as add:
+        for window in windows:
+            add(window)
 
 
 def read_chunks(path: Path, n_samples: int, rows: np.ndarray) -> np.ndarray:
@@ -47,8 +58,9 @@ def read_chunks(path: Path, n_samples: int, rows: np.ndarray) -> np.ndarray:
         with pa.OSFile(str(path)) as file:
             reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
             chunks, within = np.divmod(rows, int(reader.schema.metadata[b"sites_per_chunk"]))
-            for chunk in np.unique(chunks):
-                wanted = np.flatnonzero(chunks == chunk)
+            order = np.argsort(chunks, kind="stable")
+            for wanted in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1)[: len(rows)]:
+                chunk = chunks[wanted[0]]
                 low, high = (
                     column.to_numpy().reshape(-1, n_samples, 2)[within[wanted]]
                     for column in reader.get_batch(int(chunk)).columns

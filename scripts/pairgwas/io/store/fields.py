@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pairgwas.io.store.chunks import read_chunks
 from pairgwas.io.store.packing import MISSING, UNPHASED, pack, row_bytes, unpack
 
 _WIDE_ROW, _SPARSE = 2048, 4
@@ -17,6 +18,10 @@ class CallField:
 
     name: str
     is_packed: bool
+
+    @property
+    def suffix(self) -> str:
+        return "bin" if self.is_packed else "arrow"
 
     def row_bytes(self, n_samples: int) -> int:
         return row_bytes(n_samples) if self.is_packed else 4 * n_samples
@@ -36,7 +41,9 @@ class CallField:
         return pack(codes)
 
     def read(self, path: Path, n_samples: int, rows: np.ndarray) -> np.ndarray:
-        """Some rows of a file. It is unmapped at once, to keep memory flat."""
+        """Some rows of a file. A plain one is unmapped at once, to keep memory flat."""
+        if path.suffix == ".arrow":
+            return read_chunks(path, n_samples, rows)
         width = self.row_bytes(n_samples)
         if len(rows) == 0:
             return self.shaped(np.zeros((0, width), np.uint8))

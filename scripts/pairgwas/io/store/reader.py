@@ -24,7 +24,6 @@ from pairgwas.core.files import read_json
 from pairgwas.core.genome import AUTOSOMES
 from pairgwas.core.tables import parquet
 from pairgwas.io.store.call_status import CallStatus
-from pairgwas.io.store.chunks import read_chunks
 from pairgwas.io.store.fields import CALL_FIELDS, CALLS, PHASE, CallField
 from pairgwas.io.store.outputs import STORED_SITES, UNSTORED
 from pairgwas.io.store.packing import unpack
@@ -38,8 +37,8 @@ def chromosome_file(folder: Path, chrom: int, suffix: str) -> Path:
 
 
 def field_file(folder: Path, chrom: int, field: CallField, version: int = FORMAT_VERSION) -> Path:
-    is_plain = field.is_packed or version == _UNCOMPRESSED
-    return chromosome_file(folder, chrom, f"{field.name}.{'bin' if is_plain else 'arrow'}")
+    suffix = "bin" if version == _UNCOMPRESSED else field.suffix
+    return chromosome_file(folder, chrom, f"{field.name}.{suffix}")
 
 
 class Store:
@@ -96,8 +95,7 @@ class Store:
     def read(self, field: CallField, chrom: int, rows: np.ndarray) -> np.ndarray:
         """Rows of a field for all samples, as CallField.shaped gives them."""
         path = field_file(self.folder, chrom, field, self._version)
-        read = field.read if path.suffix == ".bin" else read_chunks
-        return read(path, len(self.samples), rows)
+        return field.read(path, len(self.samples), rows)
 
     def calls(
         self, chrom: int, rows: np.ndarray, columns: np.ndarray, flip: np.ndarray | None = None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.association.sets.genes import genes_by_p_value
-from pairgwas.association.sets.outputs import layout_tables
+from pairgwas.association.sets.outputs import TESTS, layout_tables
 from pairgwas.association.sets.posteriors.thinning import r_squared
 from pairgwas.association.sets.ranking import tests_of
 from pairgwas.core.p_values import simes
@@ -43,8 +43,8 @@ def _targets(study: Study) -> Iterator[pd.DataFrame]:
 
 def _with_ancestors(nodes: pd.DataFrame, window: pd.DataFrame, snp_p: pd.Series) -> pd.DataFrame:
     """The nodes of the `window`'s SNPs in order, and then their ancestors, each with a p_value."""
-    leaves = with_every_snp(window, nodes[nodes["site"].isin(window.index)])
-    related = nodes[nodes["tree"].isin(leaves["tree"])]
+    leaves = with_every_snp(window, nodes[nodes["site"].between(*window.index[[0, -1]])])
+    related = nodes[nodes["root"].isin(leaves["root"].dropna().astype(int))]
     latent = related[related["layer"] > 0].set_index("node", drop=False)
     if "p_value" not in nodes:
         # Without a phenotype, a latent node gets Simes' p-value over the SNPs beneath it.
@@ -69,10 +69,11 @@ def best_loci(study: Study) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame, n
     tests, cohort = tests_of(study), study.load(COHORT)
     loci = pd.concat(_targets(study), ignore_index=True)
     loci = loci.assign(rank=loci.index + 1)
-    columns = [*study.columns_of(SNPS), *tests.names]
-    for chrom, snps in study.snps_by_chromosome(tests.tables, columns):
-        its_loci = loci[loci["chrom"] == chrom]
-        nodes = study.load(NODES, chrom=chrom) if len(its_loci) and NODES in study else None
+    for chrom, its_loci in loci.groupby("chrom"):
+        snps = study.load(SNPS, chrom=chrom)
+        for name in tests.names:
+            snps[name] = study.load(TESTS[name], [name], sites=snps.index)[name]
+        nodes = study.load(NODES, chrom=chrom) if NODES in study else None
         normals = study.store.columns(people_on(chrom, cohort)["normal"])
         for locus in its_loci.itertuples():
             inside = np.flatnonzero(snps["pos"].between(locus.start, locus.end))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pairgwas.core import genome
+from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.errors import InputError
 from pairgwas.io.readers.vcf import calls as vcf_calls
 from pairgwas.io.readers.vcf.calls import MOST_ALLELES, Parsed, roles_of
@@ -20,7 +21,7 @@ from pairgwas.io.store.sites import Flaw, describe_sites, is_rare_third, last_po
 
 Lines = list[tuple[int, bytes]]
 
-_BLOCK_BYTES = 8 << 20
+_BLOCK_BYTES, _TAB = 8 << 20, ord("\t")
 _CHROM, _POS, _ID, _REF, _ALT, _, _FILTER, _INFO, _FORMAT, _CALLS = range(10)
 # Imputation programs say in FILTER where a site came from.
 _PASSING = {b"PASS", b".", b"GENOTYPED", b"GENOTYPED_ONLY", b"TYPED", b"TYPED_ONLY", b"IMPUTED"}
@@ -65,9 +66,18 @@ def line_blocks(records: Iterable[tuple[int, bytes]], most_lines: int) -> Iterat
         yield lines
 
 
+@kernel
+def _n_tabs(line: bytes) -> int:
+    """Several times as fast as bytes.count."""
+    n = np.int32(0)
+    for i in range(len(line)):
+        n = np.int32(n + (line[i] == _TAB))
+    return int(n)
+
+
 def split_record(path: str, number: int, line: bytes, n_samples: int) -> list[bytes]:
     fields = line.rstrip(b"\r\n").split(b"\t", FIXED_COLUMNS)
-    if (columns := line.count(b"\t") + 1) != FIXED_COLUMNS + n_samples:
+    if (columns := _n_tabs(line) + 1) != FIXED_COLUMNS + n_samples:
         raise InputError(
             f"{path}, line {number:,}: {columns:,} columns, but the header has"
             f" {FIXED_COLUMNS + n_samples:,}. The file is truncated or damaged."

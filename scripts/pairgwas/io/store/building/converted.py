@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pairgwas.core.files import read_json, write_json
+from pairgwas.core.threads import spans
+from pairgwas.io.store.chunks import writing_chunks
 from pairgwas.io.store.fields import CALL_FIELDS, CALLS, CallField
+from pairgwas.io.store.packing import rows_per_block
 from pairgwas.io.store.sites import UNKNOWN, Flaw, site_keys
 
 # Fixed-width, so that a chromosome's records can be read from thousands of filesets in no time.
@@ -52,6 +56,8 @@ class ConvertedFileset:
 
     def __post_init__(self) -> None:
         self.folder.mkdir(exist_ok=True)
+        self._adders: dict[CallField, Callable[[memoryview], object]] = {}
+        self._open_files = ExitStack()
 
     @property
     def samples(self) -> list[str]:
@@ -62,7 +68,7 @@ class ConvertedFileset:
         return set(map(int, self.spans))
 
     def file(self, field: CallField, block: int = 0) -> Path:
-        return self.folder / f"{field.name}.{block}.bin"
+        return self.folder / f"{field.name}.{block}.{field.suffix}"
 
     @property
     def fields(self) -> set[CallField]:
@@ -78,14 +84,32 @@ class ConvertedFileset:
         with open(self.phase_sets_file, "ab") as file:
             np.add(named, [self.n_rows, 0, 0]).astype(np.int32).tofile(file)
 
+    def _add_zeros(self, field: CallField, n_rows: int) -> None:
+        width = field.row_bytes(len(self.samples))
+        for rows in spans(n_rows, rows_per_block(width)):
+            self._adders[field](memoryview(bytes(width * (rows.stop - rows.start))))
+
+    def _open(self, field: CallField) -> None:
+        path, enter = self.file(field), self._open_files.enter_context
+        if field.is_packed:
+            self._adders[field] = enter(path.open("wb")).write
+        else:
+            self._adders[field] = enter(writing_chunks(path, len(self.samples)))
+        self._add_zeros(field, self.n_rows)
+
     def append(self, fields: Mapping[CallField, np.ndarray]) -> None:
-        """Add rows for all samples. A field has zeros in any rows for which it was not given."""
-        start, self.n_rows = self.n_rows, self.n_rows + len(fields[CALLS])
-        for field in self.fields.union(fields):
-            with open(self.file(field), "ab") as file:
-                width = field.row_bytes(len(self.samples))
-                file.truncate(width * (start if field in fields else self.n_rows))
-                file.write(fields[field].data if field in fields else b"")
+        """Add rows for all samples. A field has zeros in any rows for which it was not given.
+
+        Their files are whole once `finish` has ended.
+        """
+        for field in fields.keys() - self._adders.keys():
+            self._open(field)
+        for field, add in self._adders.items():
+            if field in fields:
+                add(fields[field].data)
+            else:
+                self._add_zeros(field, len(fields[CALLS]))
+        self.n_rows += len(fields[CALLS])
 
     def finish(self, batches: Iterable[pd.DataFrame], status_counts: np.ndarray) -> None:
         """Save sites as from store.sites.describe_sites. Each without a flaw has a row of calls.
@@ -93,7 +117,7 @@ class ConvertedFileset:
         `status_counts` counts the calls by their CallStatus, once `batches` is used up.
         """
         parts, n_records = [np.zeros(0, RECORD)], 0
-        with pq.ParquetWriter(self.folder / "names.parquet", _NAMES) as names:
+        with self._open_files, pq.ParquetWriter(self.folder / "names.parquet", _NAMES) as names:
             for sites in batches:
                 records = np.zeros(len(sites), RECORD)
                 records["ref"] = sites["first"] if self.first_is_ref else UNKNOWN
@@ -111,7 +135,7 @@ class ConvertedFileset:
         found = np.unique(records["chrom"], return_index=True, return_counts=True)
         self.spans = {str(c): [int(start), int(n)] for c, start, n in zip(*found, strict=True)}
         self.status_counts = status_counts.tolist()
-        about = {name: value for name, value in vars(self).items() if name != "folder"}
+        about = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)[1:]}
         write_json(self.folder / "fileset.json", about)
 
     def records(self, chrom: int) -> np.ndarray:
