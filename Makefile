@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# As in a run's jobs, glibc is to reuse freed memory.
+test verify: export MALLOC_MMAP_MAX_ = 0
+test verify: export MALLOC_TRIM_THRESHOLD_ = 4294967296
+
 .PHONY: setup demo test lint verify
 
 setup: .venv/installed

@@ -1,9 +1,10 @@
-"""Whole studies from PLINK files on two cores, beside an earlier commit. Each has its defaults."""
+"""Whole studies on two cores, beside an earlier commit. Each has its defaults."""
 
 import argparse
 import os
 import shutil
 import sys
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -16,14 +17,21 @@ SIZES = {
     "tenth_of_pairs": (905_461, 107),
     "tcga": (905_461, 1070),
 }
+# Sequenced, as a VCF with AD: SNPs, pairs, chromosomes, and the bases between SNPs.
+SEQUENCED = {
+    "dense": (300_000, 500, 1, 333),
+    "dense_2000": (300_000, 2000, 1, 333),
+    "genome": (5_200_000, 200, 22, 550),
+}
 
 
 def simulated(name: str) -> Path:
     if not (folder := OUT / name).exists():
-        n_snps, n_pairs = SIZES[name]
-        size = ["--snps", n_snps, "--pairs", n_pairs, "--chromosomes", 22, "--spacing", 3200]
+        shape = SEQUENCED.get(name) or (*SIZES[name], 22, 3200)
+        size = zip(["--snps", "--pairs", "--chromosomes", "--spacing"], shape, strict=True)
+        kind = ["--assay", "genome"] if name in SEQUENCED else ["--format", "plink"]
         # One ancestry, so that every pair is kept.
-        pairgwas("simulate", folder, "--format", "plink", *size, "--other-ancestry", 0)
+        pairgwas("simulate", folder, *kind, *chain(*size), "--other-ancestry", 0)
     return folder
 
 
@@ -38,7 +46,7 @@ def run_study(folder: Path, source: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=list(SIZES), action="append")
+    parser.add_argument("--size", choices=[*SIZES, *SEQUENCED], action="append")
     parser.add_argument("--beside", metavar="COMMIT", help="such as 3c6e6b7, the release 0.2.0")
     options, totals, stages = parser.parse_args(), [], []
     versions = {options.beside: checkout(options.beside)} if options.beside else {}
@@ -51,13 +59,15 @@ def main() -> None:
             jobs, report_mb = usage(results), (results / "report.html").stat().st_size / 1e6
             ended, answered = ((results / n).stat().st_mtime for n in ("run.json", "signals.tsv"))
             of_jobs = len(jobs), jobs["cpu_seconds"].sum(), jobs["peak_mb"].max()
-            totals.append((name, version, elapsed, elapsed - ended + answered, *of_jobs, report_mb))
+            disk_mb = sum(path.stat().st_size for path in results.rglob("*")) / 1e6
+            signals_by = elapsed - ended + answered
+            totals.append((name, version, elapsed, signals_by, *of_jobs, disk_mb, report_mb))
             sums = {"seconds": "sum", "cpu_seconds": "sum", "peak_mb": "max", "mem_mb": "min"}
             by_rule = jobs.groupby("rule").agg(sums).sort_values("cpu_seconds", ascending=False)
             stages.append(by_rule.assign(size=name, version=version))
     show("speed_stages", pd.concat(stages).reset_index())
     columns = ["size", "version", "seconds", "signals_by", "jobs", "cpu_seconds", "peak_mb"]
-    columns.append("report_mb")
+    columns += ["disk_mb", "report_mb"]
     show("speed_study", pd.DataFrame(totals, columns=columns))
 
 

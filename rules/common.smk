@@ -54,10 +54,11 @@ os.environ.update(
         )
     )
 )
-# glibc is to reuse freed memory: a job's page faults would otherwise take a tenth of its time.
-for name, value in {"MMAP_MAX_": 0, "TRIM_THRESHOLD_": 1 << 32, "ARENA_MAX": 1}.items():
-    os.environ.setdefault(f"MALLOC_{name}", str(value))
-os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+if IS_HOST:
+    # glibc is to reuse freed memory, or a job's page faults would take about a tenth of its time.
+    for name, value in {"MMAP_MAX_": 0, "TRIM_THRESHOLD_": 1 << 32, "ARENA_MAX": 1}.items():
+        os.environ.setdefault(f"MALLOC_{name}", str(value))
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 wildcard_constraints:

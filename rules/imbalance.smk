@@ -29,7 +29,7 @@ if stage := STAGES.get("scan_tumors"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         priority: 2
-        resources: **scaled_needs(genome=30, chromosome=2000, samples=60, base=1200, minutes=6)
+        resources: **scaled_needs(genome=10, chromosome=2000, samples=60, base=1100, minutes=6)
         script: "../scripts/scan_tumors.py"
 
 

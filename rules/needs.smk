@@ -72,7 +72,7 @@ def threads_within_a_chromosome(wildcards, input):
     n_busy = min(config["shards"], round(sum(counts) / max(*counts, 1)) or 1)
     if int(wildcards.shard) >= len(counts):
         return 1
-    return min(max(cores // (2 * n_busy), 1), THREADS) if cores else THREADS
+    return min(max(cores // (2 * n_busy), 1), THREADS) if cores else max(THREADS // n_busy, 1)
 
 
 def scaled_needs(genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800, minutes=1):

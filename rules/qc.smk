@@ -10,7 +10,7 @@ if stage := STAGES.get("check_pairs"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: THREADS
-        resources: **scaled_needs(genome=60, samples=130, kinship=8, base=900)
+        resources: **scaled_needs(genome=110, samples=130, kinship=8, base=900)
         script: "../scripts/check_pairs.py"
 
 

@@ -9,7 +9,7 @@ if stage := STAGES.get("read_consequences"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **fixed_needs(mem_mb=1500, minutes=20)
+        resources: **fixed_needs(mem_mb=1500 if "annotations" in config["rare"] else 1000, minutes=20)
         script: "../scripts/read_consequences.py"
 
 
@@ -66,7 +66,7 @@ if stage := STAGES.get("find_second_hits"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(calls=1000, minutes=2, base=1500)
+        resources: **scaled_needs(calls=100, minutes=2, base=1100)
         priority: 3
         script: "../scripts/find_second_hits.py"
 
@@ -80,5 +80,5 @@ if stage := STAGES.get("group_second_hits"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(calls=1000, minutes=2, base=1500)
+        resources: **scaled_needs(calls=100, minutes=2, base=1100)
         script: "../scripts/group_second_hits.py"

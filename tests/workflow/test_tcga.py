@@ -146,6 +146,7 @@ def genotypes_of(path):
     )
 
 
+@pytest.mark.slow
 def test_the_guide_imputes_the_breast_study_and_tests_a_score(tmp_path, server):
     if not shutil.which("bcftools"):
         pytest.skip("needs bcftools")
@@ -200,6 +201,7 @@ def test_the_guide_imputes_the_breast_study_and_tests_a_score(tmp_path, server):
     assert not read(results / "snps.tsv.gz").set_index("snp").typed[planted.snp]
 
 
+@pytest.mark.slow
 def test_the_guide_compares_and_pools_three_cancers(tmp_path, server):
     """One simulated download is dealt to three projects, and a fifth of its normals are solid."""
     source, folder = tmp_path / "source", tmp_path / "work"

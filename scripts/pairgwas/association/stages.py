@@ -22,16 +22,24 @@ _MASKED = {
 _SET_ASIDE = "set aside, with no test: it stands alone, and its partners in strong LD show nothing"
 
 
-def _control_p(snps: pd.DataFrame) -> pd.Series:
+def _sums(study: Study, *columns: str) -> pd.DataFrame:
+    """A genome's are large, so each step loads only its own."""
+    return study.load(imbalance.SNP_SUMS, columns)
+
+
+def _control_p(study: Study) -> pd.Series | None:
     """The test on the normals. It has no tau, which would hide the bias that it is to show."""
+    names = "control_sum_d", "control_sum_d_squared", "control_n_informative", "set_aside"
+    snps = _sums(study, *names)
     tested = snps[(snps["control_n_informative"] > 0) & ~snps["set_aside"]]
     statistic = tested["control_sum_d"] ** 2 / tested["control_sum_d_squared"]
-    return pd.Series(chi_square_p(statistic.to_numpy()), tested.index)
+    p = pd.Series(chi_square_p(statistic.to_numpy()), tested.index)
+    return p if snps["control_sum_d_squared"].any() else None
 
 
 def score_snps(study: Study) -> Parts:
     """Test each SNP for an allele that tumors favor, and say what the fits found on the way."""
-    snps = beside(study.load(SNPS, ["snp", "chrom", "pos"]), study.load(imbalance.SNP_SUMS))
+    snps = beside(study.load(SNPS, ["chrom", "pos"]), _sums(study, "set_aside", "masked"))
     segments = study.load(imbalance.FITTED_SEGMENTS).sort_values(["patient", "chrom", "start"])
     tumors = study.load(imbalance.FITTED_TUMORS)
     rates = summaries.tumor_rates(tumors, segments)
@@ -40,13 +48,17 @@ def score_snps(study: Study) -> Parts:
             "config: phase: no kept normal is phased. Remove the key to have them phased."
         )
     is_sparse = summaries.has_sparse_calls(tumors)
-    tests, tau = haplotype_tests(snps, is_sparse)
-    tests["checked_by_flanks"] = snps["checked_by_flanks"]
+    of_d = "sum_d", "sum_d_squared", "sum_d_fourth", "n_informative"
+    tests, tau = haplotype_tests(beside(snps, _sums(study, *of_d)), is_sparse)
+    tests["checked_by_flanks"] = _sums(study, "checked_by_flanks")
     shares, is_mixed = estimated_shares(tumors)
     if (rates["evidence"] != CALLS.name).any():
         rates["tumor_in_normal"] = shares.to_numpy()
-    if snps["control_sum_d_squared"].any():
-        tests["control_p"] = _control_p(snps)
+    if (control_p := _control_p(study)) is not None:
+        tests["control_p"] = control_p
+    yield out.HAPLOTYPE_TESTS, tests
+    del tests
+    snps = beside(snps, _sums(study, "shown_ref", "shown_alt", "n_detected"))
     is_masked = snps["masked"] != Mask.NONE
     record = {
         "tau": tau,
@@ -61,8 +73,7 @@ def score_snps(study: Study) -> Parts:
     }
     listed = snps[is_masked | snps["set_aside"]]
     reasons = listed["masked"].map(_MASKED).astype("str").mask(listed["set_aside"], _SET_ASIDE)
-    listed = listed[["snp", "chrom", "pos"]].assign(reason=reasons)
-    yield out.HAPLOTYPE_TESTS, tests
+    listed = study.load(SNPS, ["snp", "chrom", "pos"], sites=listed.index).assign(reason=reasons)
     yield out.HAPLOTYPE_RECORD, pd.DataFrame([record])
     yield out.MASKED_SNPS, listed.reset_index(drop=True)
     yield imbalance.LOH_FREQUENCY, summaries.detected_shares(snps, tumors["chrom"].value_counts())

@@ -242,6 +242,7 @@ def test_levels_and_pathways_are_sums_of_their_carriers(tmp_path):
     assert "unknown" not in pathways.index
 
 
+@pytest.mark.slow
 def test_two_halves_pool_to_nearly_the_whole(cohort, tmp_path, capsys):
     pairs, halves = read(cohort.config["pairs"]), [tmp_path / "a", tmp_path / "b"]
     for start, folder in enumerate(halves):
