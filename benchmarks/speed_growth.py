@@ -91,7 +91,7 @@ def pooled_studies(n: int) -> float:
             continue
         signs = np.random.default_rng(number).choice([-1, 1], len(snps))
         write_tsv(
-            folder / "snps.tsv.gz", snps.assign(retention_sum_d=signs * snps["retention_sum_d"])
+            folder / "snps.tsv.gz", snps.assign(retention_score=signs * snps["retention_score"])
         )
         for name in ("genes.tsv", "signals.tsv", "credible_sets.tsv"):
             shutil.copy(source / name, folder)
@@ -102,9 +102,11 @@ def pooled_studies(n: int) -> float:
 
 
 def variants_asked_for(n: int) -> float:
-    names = pd.read_csv(finished("tcga") / "snps.tsv.gz", sep="\t", usecols=["snp"])["snp"]
+    columns = ["snp", "effect_allele"]
+    snps = pd.read_csv(finished("tcga") / "snps.tsv.gz", sep="\t", usecols=columns)
+    names, alleles = snps.sample(n, random_state=1)[columns].T.to_numpy().tolist()
     started = time.perf_counter()
-    open_results(finished("tcga")).imbalance(names.sample(n, random_state=1).tolist())
+    open_results(finished("tcga")).imbalance(names, toward=alleles)
     return time.perf_counter() - started
 
 
@@ -132,6 +134,7 @@ def main() -> None:
         if not only or feature.__name__ in only:
             feature(n)  # compiles the kernels
             rows.append((feature.__name__, n, feature(n), feature(10 * n)))
+            print(*rows[-1], flush=True)
     times = pd.DataFrame(rows, columns=["feature", "size", "seconds", "seconds_at_ten_times"])
     show("speed_growth", times.assign(ratio=times["seconds_at_ten_times"] / times["seconds"]))
 

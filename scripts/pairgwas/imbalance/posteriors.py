@@ -97,8 +97,9 @@ def _run_all(
             _keep(d, hets.snps, column, all_d)
             first = batch.first[hets.patient]
             for start, stop, *described in evidence.segments(hets, posteriors):
-                # The side is surest where a SNP's data and its neighbors agree on it.
-                anchor = start + int(np.argmax(d[start:stop] * by_neighbors[start:stop]))
+                # The side is surest where a SNP's data and its neighbors agree on it. Many
+                # are all but certain, and their last digits are not to choose among them.
+                anchor = start + int(np.round(d[start:stop] * by_neighbors[start:stop], 3).argmax())
                 rows = hets.snps[[start, stop - 1, anchor]].tolist()
                 side = d[anchor] > 0, 1 if (first[anchor] == FIRST_HAS_B) == (d[anchor] > 0) else 2
                 segments.append((hets.patient, *rows, *side, stop - start, *described))
