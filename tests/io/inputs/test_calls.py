@@ -169,7 +169,7 @@ def test_files_that_split_the_samples_each_speak_for_their_own(tmp_path):
 @pytest.mark.parametrize("key", ["PSL", "PID"])
 def test_phase_sets_of_other_spellings_are_kept_apart(tmp_path, key):
     store = store_of(tmp_path, (CASES / "single_files/psl.vcf").read_text().replace("PSL", key))
-    first, second = store.phase_sets(1, np.arange(1)).toarray().ravel()
+    first, second = store.phase_sets(1, np.arange(store.n_sites[1]), np.arange(1)).ravel()
     assert 0 != first != second != 0
     assert store.phase(1, np.arange(2), np.arange(1)).ravel().tolist() == [1, 2]
 

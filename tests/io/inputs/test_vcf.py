@@ -77,7 +77,7 @@ def test_phase_and_phase_sets_are_stored(tmp_path):
     store = store_of(tmp_path, vcf_text("ab", records))
     both = np.arange(2)
     assert store.phase(1, both, both).tolist() == [[1, 0], [2, 1]]
-    assert store.phase_sets(1, both[::-1]).toarray().tolist() == [[0, 5], [0, 77]]
+    assert store.phase_sets(1, both, both[::-1]).tolist() == [[0, 5], [0, 77]]
 
 
 REFUSED = {
