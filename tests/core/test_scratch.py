@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pairgwas.core.memory import scratch
-from pairgwas.core.memory.scratch import OnDisk, scratch_array, set_aside
+from pairgwas.core.memory.scratch import OnDisk, scratch_array, scratch_copy
 
 
 def test_arrays_go_to_disk_while_memory_is_taken_and_no_longer(monkeypatch):
@@ -21,4 +21,4 @@ def test_rows_on_disk_are_read_and_written_as_an_array_s_are(shape):
     for start, stop in np.sort(random.integers(0, 60, (40, 2))):
         assert np.array_equal(on_disk[start:stop], plain[start:stop])
         plain[start:stop] = on_disk[start:stop] = random.random(plain[start:stop].shape)
-    assert plain.any() and np.array_equal(set_aside(on_disk), plain)
+    assert plain.any() and np.array_equal(scratch_copy(on_disk), plain)

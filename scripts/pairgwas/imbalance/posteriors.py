@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from pairgwas.core.compiled.jit import inlined, kernel
-from pairgwas.core.memory.scratch import Rows, set_aside
+from pairgwas.core.memory.scratch import Rows, scratch_copy
 from pairgwas.imbalance.artifacts.local_bias import Groups, compare_with_flanks
 from pairgwas.imbalance.artifacts.lone_snps import lone_snps
 from pairgwas.imbalance.by_patient import side_by_side
@@ -105,7 +105,7 @@ def _run_all(
                 segments.append((hets.patient, *rows, *side, stop - start, *described))
             if evidence.has_logit_strengths:
                 runs[hets.patient] = strength_runs(posteriors, hets.snps, positions)
-        return sums, segments, (batch.numbers, set_aside(all_d))
+        return sums, segments, (batch.numbers, scratch_copy(all_d))
 
     sums, segments, columns = np.zeros(shape), [], []
     for patients, evidence in groups:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pairgwas.core.memory.scratch import OnDemand, Rows, set_aside
+from pairgwas.core.memory.scratch import OnDemand, Rows, scratch_copy
 from pairgwas.core.threads import spans
 from pairgwas.imbalance import outputs as out
 from pairgwas.imbalance.evidence.allelic_data import AllelicSource
@@ -88,7 +88,7 @@ def _fit(study: Study, chrom: int, everyone: pd.DataFrame, source: str) -> Parts
     is_ref = [sites["ref_allele"] == sites[allele] for allele in ("allele_a", "allele_b")]
     toward_alt = np.select(is_ref, [1, -1], 0)
     columns = [store.columns(pairs[tissue]) for tissue in ("normal", "tumor")]
-    normals, tumors = set_aside(_calls(store, snps, columns[0])), _calls(store, snps, columns[1])
+    normals, tumors = scratch_copy(_calls(store, snps, columns[0])), _calls(store, snps, columns[1])
     sources = _allelic_sources(store, snps, toward_alt, np.concatenate(columns))
     phase = phase_of_pairs(study, source, snps, cohort, normals, tumors, sources)
     positions, kits = snps["pos"].to_numpy(), pairs["kit"].to_numpy()

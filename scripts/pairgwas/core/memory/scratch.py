@@ -75,8 +75,7 @@ def scratch_array(shape: tuple[int, ...], dtype: DTypeLike) -> Scratch:
     return array
 
 
-def set_aside(values: Rows) -> Scratch:
-    """A copy, as a scratch array."""
+def scratch_copy(values: Rows) -> Scratch:
     first = values[:1]
     kept = scratch_array(values.shape, first.dtype)
     for rows in spans(len(values), _COPIED_BYTES // first.nbytes + 1):

@@ -14,9 +14,7 @@ from pairgwas.imbalance.hmm.states import N_STATES
 
 LANES = 8
 load_lanes, store_lanes, in_all_lanes = lane_access(LANES, stride=1, kind="float32")
-load_states, store_states, same_in_all_states = lane_access(
-    N_STATES, stride=N_STATES, kind="float32"
-)
+load_states, _, same_in_all_states = lane_access(N_STATES, stride=N_STATES, kind="float32")
 Row = int | np.integer
 MEANINGFUL = np.array([1, 1, 1, 1, 1, 1, 0, 0], np.float32)
 
