@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from common import FOREST_DEFAULTS, common_snps_of, panel_parser, seconds, show, use_one_core
 from pairgwas.published.forest.association import associate, lay_out
 from pairgwas.published.forest.build import build_forest, find_clusters
-from pairgwas.published.forest.em import LEAST_GAIN_PER_PERSON, MOST_ITERATIONS
+from pairgwas.published.forest.em.restarts import LEAST_GAIN_PER_PERSON, MOST_ITERATIONS
 from pairgwas.published.forest.information import PairGraph
 from pairgwas.published.forest.latent import fit_latent
 from pairgwas.published.forest.variables import Variables

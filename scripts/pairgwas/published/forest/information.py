@@ -9,9 +9,9 @@ from scipy.special import chdtri
 from pairgwas.core.compiled.fast_math import popcount
 from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.core.threads import in_threads
-from pairgwas.published.forest.variables import Variables, count_both, n_log_n
+from pairgwas.published.forest.variables import Variables, n_log_n
 
-_PAIRS_PER_BLOCK, _MOST_CELLS, _COUNT_BITS = 1 << 19, 32 * 32, 21
+_PAIRS_PER_BLOCK, _MOST_CLASSES, _WORDS_AT_ONCE = 1 << 19, 32, 4
 _MOST_REMEMBERED = 2_000_000  # pairs; a sequenced chromosome has far more in LD
 # A pair is its MI and a code: its first variable, its second, and a bit for whether G^2 passes.
 _Pairs = tuple[np.ndarray, np.ndarray]
@@ -25,44 +25,51 @@ class Edges:
     information: np.ndarray
 
 
-@inlined
-def _three_counts(bits: np.uint64, a: np.uint64, b: np.uint64, c: np.uint64) -> int:
-    low = popcount(bits & a) + (popcount(bits & b) << _COUNT_BITS)
-    return low + (popcount(bits & c) << 2 * _COUNT_BITS)
+@kernel
+def _word_by_word(
+    bitsets: np.ndarray, offsets: np.ndarray, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (words, rows) of the `chosen` variables' bitsets, and where each one's rows begin."""
+    starts = np.zeros(len(chosen) + 1, np.int64)
+    for i, variable in enumerate(chosen):
+        starts[i + 1] = starts[i] + offsets[variable + 1] - offsets[variable]
+    words = np.empty((bitsets.shape[1], starts[-1]), np.uint64)
+    for i, variable in enumerate(chosen):
+        for row in range(starts[i + 1] - starts[i]):
+            for word in range(len(words)):
+                words[word, starts[i] + row] = bitsets[offsets[variable] + row, word]
+    return words, starts
 
 
 @inlined
-def _count_cells(bitsets: np.ndarray, x: int, y: int, shape: tuple, cells: np.ndarray) -> None:
-    """The people in each class of the variable whose rows begin at x, and of that at y."""
-    if shape[0] != 3 or shape[1] != 3:
-        for i in range(shape[0]):
-            for j in range(shape[1]):
-                cells[i * shape[1] + j] = count_both(bitsets[x + i], bitsets[y + j])
-        return
-    # Three counts share a word, so that all nine stay in registers.
-    of_0 = of_1 = of_2 = 0
-    x0, x1, x2 = np.uint64(x), np.uint64(x + 1), np.uint64(x + 2)
-    y0, y1, y2 = np.uint64(y), np.uint64(y + 1), np.uint64(y + 2)
-    for word in range(np.uint64(bitsets.shape[1])):
-        a, b, c = bitsets[y0, word], bitsets[y1, word], bitsets[y2, word]
-        of_0 += _three_counts(bitsets[x0, word], a, b, c)
-        of_1 += _three_counts(bitsets[x1, word], a, b, c)
-        of_2 += _three_counts(bitsets[x2, word], a, b, c)
-    for j in range(3):
-        shift, mask = _COUNT_BITS * j, (1 << _COUNT_BITS) - 1
-        cells[j] = of_0 >> shift & mask
-        cells[3 + j] = of_1 >> shift & mask
-        cells[6 + j] = of_2 >> shift & mask
+def _count_shared(
+    bits: np.ndarray, words: np.ndarray, first: np.uint64, n: np.uint64, counts: np.ndarray
+) -> None:
+    """The people whom `bits` shares with each of `n` rows of `words`, in vector lanes."""
+    for row in range(n):
+        counts[row] = 0
+    whole = len(bits) // _WORDS_AT_ONCE * _WORDS_AT_ONCE
+    for word in range(0, whole, _WORDS_AT_ONCE):
+        mine = bits[word], bits[word + 1], bits[word + 2], bits[word + 3]
+        for row in range(n):
+            shared = 0
+            for i in range(_WORDS_AT_ONCE):
+                shared += popcount(mine[i] & words[np.uint64(word + i), first + row])
+            counts[row] += shared
+    for word in range(np.uint64(whole), np.uint64(len(bits))):
+        last = bits[word]
+        for row in range(n):
+            counts[row] += popcount(last & words[word, first + row])
 
 
 @inlined
-def _from_cells(cells: np.ndarray, height: int, width: int, xlogx: np.ndarray) -> tuple:
-    """MI in nats, G^2, and its degrees of freedom."""
+def _from_cells(cells: np.ndarray, at: int, height: int, width: int, xlogx: np.ndarray) -> tuple:
+    """Of the table that begins at column `at`: half its G^2, its people, and degrees of freedom."""
     total, n, occupied_rows, occupied_columns = 0.0, 0, 0, 0
     for i in range(height):
         row = 0
         for j in range(width):
-            cell = cells[np.uint64(i * width + j)]
+            cell = cells[np.uint64(i), np.uint64(at + j)]
             total += xlogx[np.uint64(cell)]
             row += cell
         total -= xlogx[np.uint64(row)]
@@ -71,11 +78,11 @@ def _from_cells(cells: np.ndarray, height: int, width: int, xlogx: np.ndarray) -
     for j in range(width):
         column = 0
         for i in range(height):
-            column += cells[np.uint64(i * width + j)]
+            column += cells[np.uint64(i), np.uint64(at + j)]
         total -= xlogx[np.uint64(column)]
         occupied_columns += column > 0
-    total = max(total + xlogx[n], 0.0)
-    return total / max(n, 1), 2 * total, max(occupied_rows - 1, 0) * max(occupied_columns - 1, 0)
+    freedom = max(occupied_rows - 1, 0) * max(occupied_columns - 1, 0)
+    return max(total + xlogx[np.uint64(n)], 0.0), max(n, 1), freedom
 
 
 @kernel
@@ -88,24 +95,32 @@ def _measure_pairs(
     limits: tuple[np.ndarray, np.ndarray, float],
     pairs: _Pairs,
 ) -> int:
-    """Pair each of `firsts` with the variables after it, up to its stop, if either is new.
+    """Pair each of a run of `firsts` with the variables after it, up to its stop, if either is new.
 
     Fills `pairs` with those whose MI reaches the floor, and returns their number.
     """
-    (xlogx, least_g_squared, floor), cells, n = limits, np.empty(_MOST_CELLS, np.int64), 0
+    (xlogx, least_g_squared, floor), n = limits, 0
+    near = np.arange(firsts[0], stops[firsts[-1]])
+    new = near[is_new[near]]
+    of_new, of_old = _word_by_word(bitsets, offsets, near), _word_by_word(bitsets, offsets, new)
+    cells = np.empty((_MOST_CLASSES, of_new[1][-1]), np.int64)
     for x in firsts:
-        for y in range(x + 1, stops[x]):
-            if not (is_new[x] or is_new[y]):
-                continue
-            height, width = offsets[x + 1] - offsets[x], offsets[y + 1] - offsets[y]
-            _count_cells(bitsets, offsets[x], offsets[y], (height, width), cells)
+        partners, (words, starts) = (near, of_new) if is_new[x] else (new, of_old)
+        low, high = np.searchsorted(partners, x + 1), np.searchsorted(partners, stops[x])
+        height = offsets[x + 1] - offsets[x]
+        rows = np.uint64(starts[low]), np.uint64(starts[high] - starts[low])
+        for i in range(height):
+            _count_shared(bitsets[offsets[x] + i], words, *rows, cells[i])
+        for y in range(np.uint64(low), np.uint64(high)):
+            at, width = starts[y] - starts[low], starts[y + np.uint64(1)] - starts[y]
             if height == width == 3:  # known sizes unroll the loops
-                mi, g_squared, freedom = _from_cells(cells, 3, 3, xlogx)
+                total, people, freedom = _from_cells(cells, at, 3, 3, xlogx)
             else:
-                mi, g_squared, freedom = _from_cells(cells, height, width, xlogx)
+                total, people, freedom = _from_cells(cells, at, height, width, xlogx)
+            mi = total / people
             if mi >= floor:
-                passes = g_squared >= least_g_squared[freedom]
-                pairs[0][n], pairs[1][n] = mi, x << _FIRST | y << 1 | passes
+                passes = 2 * total >= least_g_squared[freedom]
+                pairs[0][n], pairs[1][n] = mi, x << _FIRST | partners[y] << 1 | passes
                 n += 1
     return n
 
@@ -136,7 +151,7 @@ class PairGraph:
 
     def __init__(self, delta: float, quantile: float, edge_p: float) -> None:
         self._delta, self._quantile = delta, quantile
-        self._least_g_squared = np.append(np.inf, chdtri(np.arange(1, _MOST_CELLS), edge_p))
+        self._least_g_squared = np.append(np.inf, chdtri(np.arange(1, _MOST_CLASSES**2), edge_p))
         # All pairs that reach the floor, among the variables of these names.
         self._parts: list[_Pairs] = []
         self._floor, self._names = 0.0, np.empty(0, np.int64)

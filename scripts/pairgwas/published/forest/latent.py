@@ -8,7 +8,7 @@ import numpy as np
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.ranges import offsets_of
 from pairgwas.core.threads import for_each_span
-from pairgwas.published.forest.em import fit_classes
+from pairgwas.published.forest.em.restarts import fit_classes
 from pairgwas.published.forest.variables import NO_VALUE, Variables, read_values, write_values
 
 _FEW_CODES = 256
@@ -34,7 +34,7 @@ class LatentModels:
 def _find_patterns(
     bitsets: np.ndarray, offsets: np.ndarray, children: np.ndarray, pattern_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Distinct patterns as in forest.em, their counts, and each child's first row."""
+    """Distinct patterns as in em.products, their counts, and each child's first row."""
     n_people, n_children = len(pattern_of), len(children)
     values = np.empty((n_children, 64 * bitsets.shape[1]), np.uint8)
     first_rows = np.zeros(n_children + 1, np.int64)

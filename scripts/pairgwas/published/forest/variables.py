@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairgwas.core.compiled.fast_math import popcount
 from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.core.ranges import offsets_of, runs
 from pairgwas.core.threads import spans
@@ -74,14 +73,6 @@ def n_log_n(most: int) -> np.ndarray:
     """n log n for n from 0 to `most`."""
     counts = np.arange(most + 1)
     return counts * np.log(np.maximum(counts, 1))
-
-
-@inlined
-def count_both(x: np.ndarray, y: np.ndarray) -> int:
-    total = 0
-    for word in range(len(x)):
-        total += popcount(x[word] & y[word])
-    return total
 
 
 @inlined

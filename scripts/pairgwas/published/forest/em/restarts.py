@@ -1,4 +1,4 @@
-"""EM for one latent class model, with the restarts side by side in lanes; see em_steps.py.
+"""Run a cluster's restarts side by side in lanes, and keep the best.
 
 A few restarts take many times as long as the rest. So those that still run move up into the lanes
 of those that have ended, and only the blocks of lanes that hold one are worked on.
@@ -8,15 +8,8 @@ import numpy as np
 
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.compiled.random_streams import random_uniform
-from pairgwas.published.forest.em_steps import (
-    CHILDREN_PER_FACTOR,
-    LANES,
-    expect,
-    expect_three,
-    log_likelihood,
-    maximize,
-    store,
-)
+from pairgwas.published.forest.em.products import shared_products
+from pairgwas.published.forest.em.steps import LANES, log_likelihood, step, store
 
 MOST_ITERATIONS = 1000
 LEAST_GAIN_PER_PERSON = 1e-7
@@ -65,36 +58,43 @@ def fit_classes(
     best: np.ndarray,
 ) -> float:
     """Fill `best`, (rows, classes), from the best restart, and return its log-likelihood."""
-    (n_rows, k), per_pattern = best.shape, (patterns.shape[1] - 1) // CHILDREN_PER_FACTOR + 1
-    theta, sums = np.ones((_BLOCKS, n_rows, k, LANES)), np.ones((_BLOCKS, n_rows, k, LANES))
+    n_rows, k = best.shape
+    products = shared_products(patterns, counts, n_rows)
+    all_rows = n_rows + len(products.pairs) - products.n_patterns
+    theta, sums = np.ones((_BLOCKS, all_rows, k, LANES)), np.zeros((_BLOCKS, all_rows, k, LANES))
+    of_parameters = sums[:, :n_rows]
+    of_parameters[:] = 1
     # Those of this step and of the last, each beside its inverse.
-    n_factors = 2 * len(patterns) * per_pattern
-    factors = np.ones((_BLOCKS, 2, n_factors, LANES))
-    cells, joint, bounds = patterns * k, np.empty((k, LANES)), np.empty(_AT_ONCE)
+    n_factors = 2 * len(products.people)
+    factors, bounds = np.ones((_BLOCKS, 2, n_factors, LANES)), np.empty(_AT_ONCE)
+    in_a_row = factors.reshape(-1)
     least_gain, highest = LEAST_GAIN_PER_PERSON * counts.sum(), -np.inf
     for done in range(0, restarts, _AT_ONCE):
         running = min(_AT_ONCE, restarts - done)
-        _start(patterns, counts, key + np.uint64(done), running, sums)
+        _start(patterns, counts, key + np.uint64(done), running, of_parameters)
         numbers = np.arange(running)
         for iteration in range(MOST_ITERATIONS + 1):
             now = iteration & 1
             for block in range((running + LANES - 1) // LANES):
-                at = block * n_rows * k
+                at = block * all_rows * k
                 new, old = (2 * block + now) * n_factors, (2 * block + 1 - now) * n_factors
                 places = at, at + (n_rows - 2) * k, new, old
-                if k == 3 and per_pattern == 1:
-                    maximize(first_rows, 3, sums, theta, at)
-                    store(bounds, block, expect_three(cells, counts, theta, sums, factors, places))
+                if k == 3:  # a known size unrolls the loops
+                    store(
+                        bounds, block, step(products, first_rows, 3, theta, sums, factors, places)
+                    )
                 else:
-                    maximize(first_rows, k, sums, theta, at)
-                    store(bounds, block, expect(cells, counts, theta, sums, factors, places, joint))
+                    store(
+                        bounds, block, step(products, first_rows, k, theta, sums, factors, places)
+                    )
             is_last, winner = iteration == MOST_ITERATIONS, -1
             for restart in range(running - 1 if iteration else -1, -1, -1):
                 if bounds[np.uint64(restart)] > _ROUNDING * least_gain and not is_last:
                     continue
                 block, lane = divmod(restart, LANES)
-                reached = log_likelihood(counts, factors[block, now, ::2, lane])
-                before = log_likelihood(counts, factors[block, 1 - now, ::2, lane])
+                new, old = (2 * block + now) * n_factors, (2 * block + 1 - now) * n_factors
+                reached = log_likelihood(products.people, in_a_row, new * LANES + lane)
+                before = log_likelihood(products.people, in_a_row, old * LANES + lane)
                 if reached - before < least_gain or is_last:
                     # A tie goes to the one that ended first, and then to the one that began first.
                     if reached > highest or (reached == highest and numbers[restart] < winner):
@@ -104,7 +104,7 @@ def fit_classes(
                                 best[row, c] = theta[block, row, c, lane]
                     running -= 1
                     numbers[restart] = numbers[running]
-                    _move_lane(sums, running, restart)
+                    _move_lane(of_parameters, running, restart)
                     _move_lane(factors, running, restart)
             if running == 0:
                 break

@@ -1,0 +1,1 @@
+"""EM for the latent class model of one cluster."""
