@@ -11,7 +11,7 @@ if stage := STAGES.get("map_sets"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=30, chromosome=1100)
-        priority: 2
+        priority: 3
         script: "../scripts/map_sets.py"
 
 
@@ -25,7 +25,7 @@ if stage := STAGES.get("find_signals"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=40, chromosome=600, calls=100)
-        priority: 3
+        priority: 4
         script: "../scripts/find_signals.py"
 
 

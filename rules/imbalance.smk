@@ -28,8 +28,8 @@ if stage := STAGES.get("scan_tumors"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
-        priority: 2
         resources: **scaled_needs(genome=10, chromosome=2000, samples=60, base=1100, minutes=6)
+        priority: 3
         script: "../scripts/scan_tumors.py"
 
 
@@ -42,6 +42,6 @@ if stage := STAGES.get("score_retention"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 2
         resources: **scaled_needs(genome=450, chromosome=250)
+        priority: 3
         script: "../scripts/score_retention.py"

@@ -10,8 +10,8 @@ if stage := STAGES.get("score_untyped"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: 4 if VARIANT_MB > 50 else 1
-        priority: 3
         resources: **untyped_needs()
+        priority: 4
         script: "../scripts/score_untyped.py"
 
 

@@ -61,7 +61,7 @@ if stage := STAGES.get("grow_forest"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8)
-        priority: 1
+        priority: 2
         script: "../scripts/grow_forest.py"
 
 

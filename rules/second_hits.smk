@@ -1,4 +1,5 @@
 # What each rule reads and writes is declared in scripts/pairgwas/pipeline/stages/second_hits.py.
+# Second hits are part of the answer, so these go before the papers' models.
 
 if stage := STAGES.get("read_consequences"):
 
@@ -10,6 +11,7 @@ if stage := STAGES.get("read_consequences"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=1500 if "annotations" in config["rare"] else 1000, minutes=20)
+        priority: 3
         script: "../scripts/read_consequences.py"
 
 
@@ -23,8 +25,8 @@ if stage := STAGES.get("read_carriers"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=1000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
-        priority: 2
         message: "Reading the rare variants of batch {wildcards.batch}"
+        priority: 3
         script: "../scripts/read_carriers.py"
 
 
@@ -39,6 +41,7 @@ if stage := STAGES.get("read_tumors"):
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
         message: "Reading the carriers' tumors in batch {wildcards.batch}"
+        priority: 3
         script: "../scripts/read_tumors.py"
 
 
@@ -54,6 +57,7 @@ if stage := STAGES.get("count_carriers"):
         threads: COUNTING_THREADS
         resources: **counting_needs()
         message: "Counting the carriers' reads in batch {wildcards.batch}"
+        priority: 3
         script: "../scripts/count_carriers.py"
 
 
@@ -67,7 +71,7 @@ if stage := STAGES.get("find_second_hits"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(calls=100, minutes=2, base=1100)
-        priority: 3
+        priority: 4
         script: "../scripts/find_second_hits.py"
 
 

@@ -32,7 +32,7 @@ def test_a_fit_is_the_same_in_small_blocks_on_disk(monkeypatch, call_field, is_g
     _, in_memory = fit()
     monkeypatch.setattr("pairgwas.core.memory.scratch.MOST_HELD_BYTES", 0)
     monkeypatch.setattr("pairgwas.io.store.packing.rows_per_block", lambda n_samples: 97)
-    monkeypatch.setattr("pairgwas.imbalance.by_patient._SNPS_PER_WINDOW", 200)
+    monkeypatch.setattr("pairgwas.imbalance.phasing.phaser._SNPS_PER_WINDOW", 200)
     phased, on_disk = fit()
     assert isinstance(phased.first, OnDisk) and in_memory.snps.n_informative.max() > 5
     assert_same_fits(in_memory, on_disk)

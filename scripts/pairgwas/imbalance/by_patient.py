@@ -8,11 +8,10 @@ import numpy as np
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.memory.scratch import OnDemand, Rows, Scratch, scratch_array
 from pairgwas.core.ranges import offsets_of
-from pairgwas.core.threads import for_each_span, spans
-from pairgwas.imbalance.phasing.phaser import Phase, count_phased
+from pairgwas.core.threads import in_threads, spans
+from pairgwas.imbalance.phasing.phaser import Phase
 from pairgwas.io.store.packing import UNPHASED, rows_per_block
 
-_SNPS_PER_WINDOW = 8192  # enough that a patient's part is worth a write to disk
 _SNPS_PER_STRIP = 64  # stays in the cache while it is read down each column
 
 
@@ -57,15 +56,13 @@ def gather(
     phase: Phase, read: Callable[[slice], Sequence[np.ndarray]], *dtypes: type
 ) -> list[ByPatient]:
     """`read` gives a run of SNPs as one (SNPs, patients) array of each of the `dtypes`."""
-    n_snps, n_patients = phase.first.shape
-    windows = spans(n_snps, _SNPS_PER_WINDOW)
-    counts = np.array([count_phased(phase.first[window])[1] for window in windows])
+    n_patients, windows, (_, counts) = phase.first.shape[1], phase.windows, phase.n_phased
     starts = offsets_of(counts.sum(axis=0))
     gathered = [ByPatient.zeros(starts, np.dtype(dtype)) for dtype in dtypes]
     targets = starts[:-1] + counts.cumsum(axis=0) - counts
 
-    def gather_window(window: slice) -> None:
-        number, first = window.start // _SNPS_PER_WINDOW, phase.first[window]
+    def gather_window(number: int) -> None:
+        window, first = windows[number], phase.first[windows[number]]
         sources = offsets_of(counts[number] + 1)
         parts = [(np.empty(sources[-1], dtype), sources[:-1].copy()) for dtype in dtypes]
         for rows in spans(len(first), rows_per_block(16 * n_patients)):
@@ -77,7 +74,7 @@ def gather(
             for source, target, n in moves:
                 field.values[target : target + n] = part[source : source + n]
 
-    for_each_span(gather_window, n_snps, _SNPS_PER_WINDOW)
+    list(in_threads(gather_window, range(len(windows))))
     return gathered
 
 

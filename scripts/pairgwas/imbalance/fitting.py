@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from pairgwas.imbalance.artifacts.masks import Mask
 from pairgwas.imbalance.evidence.allele_shares import AlleleShares
 from pairgwas.imbalance.evidence.allelic_data import AllelicSource
 from pairgwas.imbalance.groups import Group, fit_groups
-from pairgwas.imbalance.phasing.phaser import Phase, count_phased
+from pairgwas.imbalance.phasing.phaser import Phase
 from pairgwas.imbalance.posteriors import SEGMENT_COLUMNS, guarded_posteriors, named_sums
 from pairgwas.io.store.fields import DEPTHS
 from pairgwas.io.store.packing import MISSING, UNPHASED, row_blocks
@@ -104,17 +105,15 @@ def fit_chromosome(
     kits = np.ones(n_patients, int) if kits is None else kits
     groups, tumor_in_normals = fit_groups(normals, tumors, positions, phase, sources, kits)
     of_tumors = [(group.patients, group.tumors) for group in groups]
-    found = guarded_posteriors(of_tumors, normals, positions, np.zeros(n_snps, bool))
+    fit = partial(guarded_posteriors, normals=normals, positions=positions)
+    found = fit(of_tumors, biased=np.zeros(n_snps, bool), finds_segments=True)
     controls = [(group.patients, group.normals) for group in groups if group.normals]
-    control = named_sums(guarded_posteriors(controls, normals, positions, found.biased).sums)
+    control = named_sums(fit(controls, biased=found.biased, finds_segments=False).sums)
     del control["sum_d_fourth"]
 
     masked, (shown_a, shown_b) = _of_sites(groups, n_snps)
     masked = np.where(found.biased & (masked == Mask.NONE), Mask.LOCAL_BIAS, masked)
-    n_phased = np.concatenate(
-        [count_phased(phase.first[rows])[0] for rows in row_blocks(normals.shape)]
-    )
-    is_common = n_phased >= np.where(masked, *_LEAST_HETEROZYGOTES)
+    is_common = phase.n_phased[0] >= np.where(masked, *_LEAST_HETEROZYGOTES)
     sums, segments = found.sums * is_common, _segments(found.segments, positions)
     d = OnDemand(normals.shape, lambda rows: found.d[rows] * is_common[rows, None])
     snps = {

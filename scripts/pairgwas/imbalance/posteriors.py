@@ -80,6 +80,7 @@ def _run_all(
     positions: np.ndarray,
     biased: np.ndarray,
     lone: np.ndarray,
+    finds_segments: bool,
 ) -> Posteriors:
     shape, runs = (len(biased), len(_SUMS)), {}
 
@@ -95,6 +96,8 @@ def _run_all(
             by_neighbors = toward_b_by_neighbors(posteriors, seen.table, seen.rows)
             _add(d, by_neighbors, hets.snps, sums)
             _keep(d, hets.snps, column, all_d)
+            if not finds_segments:
+                continue
             first = batch.first[hets.patient]
             for start, stop, *described in evidence.segments(hets, posteriors):
                 # The side is surest where a SNP's data and its neighbors agree on it. Many
@@ -120,13 +123,14 @@ def _run_all(
 
 
 def guarded_posteriors(
-    groups: Groups, normals: Rows, positions: np.ndarray, biased: np.ndarray
+    groups: Groups, normals: Rows, positions: np.ndarray, biased: np.ndarray, finds_segments: bool
 ) -> Posteriors:
     """Strong SNPs are tested against their partners in LD and against their flanks.
 
     `biased` marks the SNPs that are known to be so.
     """
-    found = _run_all(groups, normals.shape, positions, biased, np.zeros_like(biased))
+    run_all = partial(_run_all, groups, normals.shape, positions, finds_segments=finds_segments)
+    found = run_all(biased, np.zeros_like(biased))
     for _ in range(_ROUNDS):
         total, squares = found.sums[[D, D_SQUARED]]
         lone = lone_snps(found.sums[[D, D_SQUARED]], found.sums[_BY_NEIGHBORS:], normals, positions)
@@ -134,7 +138,5 @@ def guarded_posteriors(
         flanks = compare_with_flanks(groups, z, found.d, positions, found.biased | found.lone)
         if not (flanks.is_biased | lone).any():
             break
-        found = _run_all(
-            groups, normals.shape, positions, found.biased | flanks.is_biased, found.lone | lone
-        )
+        found = run_all(found.biased | flanks.is_biased, found.lone | lone)
     return replace(found, checked_by_flanks=flanks.is_checked | found.biased)

@@ -1,10 +1,12 @@
 """Summarize one tumor's posteriors along a chromosome: as detected segments, and as runs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.compiled.jit import inlined, kernel
+from pairgwas.core.compiled.lanes import lane, lane_largest, larger
+from pairgwas.imbalance.hmm.sides import SHARES, in_all_lanes, load_lanes, load_sides
 from pairgwas.imbalance.hmm.states import BALANCED, N_STRENGTHS
 
 # Where calls say nothing, the probability of an imbalance stays at 1/2. That must not pass for one.
@@ -90,6 +92,13 @@ def share_segments(
     return found
 
 
+@inlined
+def _either_side(posteriors: np.ndarray, t: int) -> Any:
+    """The posterior of balance and of each strength."""
+    b, a = load_sides(posteriors, t)
+    return (b + a) * load_lanes(SHARES, 0)
+
+
 @kernel
 def strength_runs(posteriors: np.ndarray, snps: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """A row for each run of heterozygotes that have nearly the same posterior, sides aside.
@@ -97,17 +106,18 @@ def strength_runs(posteriors: np.ndarray, snps: np.ndarray, positions: np.ndarra
     A row has the run's first and last position, and the mean posterior of balance and of each
     strength.
     """
-    runs, n_runs, n = np.empty((len(snps), 3 + N_STRENGTHS)), 0, 0
-    here, at_start = np.empty(1 + N_STRENGTHS), np.full(1 + N_STRENGTHS, np.inf)
-    for t, snp in enumerate(snps):
-        change = 0.0
+    runs, n_runs, t = np.empty((len(snps), 3 + N_STRENGTHS)), 0, 0
+    while t < len(snps):
+        start, at_start, changes = t, _either_side(posteriors, t), in_all_lanes(np.float32(0))
+        for t in range(start + 1, len(snps) + 1):
+            if t == len(snps) or positions[snps[t]] - positions[snps[t - 1]] > _LONGEST_GAP:
+                break
+            here = _either_side(posteriors, t)
+            if lane(lane_largest(larger(here - at_start, at_start - here)), 0) > _RUN_TOLERANCE:
+                break
+            changes = changes + (here - at_start)
+        runs[n_runs, 0], runs[n_runs, 1] = positions[snps[start]], positions[snps[t - 1]]
         for k in range(1 + N_STRENGTHS):
-            here[k] = posteriors[t, k] + (k != BALANCED) * posteriors[t, k + N_STRENGTHS]
-            change = max(change, abs(here[k] - at_start[k]))
-        if change > _RUN_TOLERANCE or positions[snp] - runs[n_runs - 1, 1] > _LONGEST_GAP:
-            runs[n_runs, 0], runs[n_runs, 2:], at_start[:] = positions[snp], 0, here
-            n_runs, n = n_runs + 1, 0
-        runs[n_runs - 1, 1], n = positions[snp], n + 1
-        for k in range(1 + N_STRENGTHS):
-            runs[n_runs - 1, 2 + k] += (here[k] - runs[n_runs - 1, 2 + k]) / n
+            runs[n_runs, 2 + k] = max(lane(at_start, k) + lane(changes, k) / (t - start), 0)
+        n_runs += 1
     return runs[:n_runs].copy()

@@ -66,7 +66,9 @@ def tumors_seen(
     seen = calls[1] != MISSING
     if usable.stands_in(store, block) and not seen.all():
         snps, pairs = np.divmod(np.flatnonzero(~seen), len(tumors))
-        shares = allele_shares(store, block, (snps, tumors[pairs]), usable.min_depth)
+        with_gaps, among = np.unique(snps, return_inverse=True)
+        cells = among, tumors[pairs]
+        shares = allele_shares(store, block.iloc[with_gaps], cells, usable.min_depth)
         most_stray = np.where(calls[0][snps, pairs] % 2, 1, _MOST_STRAY)
         seen[snps, pairs] = np.minimum(shares, 1 - shares) < most_stray
     return seen

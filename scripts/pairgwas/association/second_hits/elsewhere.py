@@ -29,12 +29,12 @@ def _from_vcf(path: str, build: str, waiting: pd.DataFrame, of_tumor: Mapping) -
     header, lines = open_vcf(path, build)
     if not (here := [of_tumor[sample] for sample in header.samples if sample in of_tumor]):
         return empty(out.TUMOR_READS)
-    wanted, everyone = waiting.iloc[np.concatenate(here)], np.arange(len(header.samples))
+    wanted, everyone = waiting.iloc[np.concatenate(here)], np.ones(len(header.samples), bool)
     columns = pd.Index(header.samples).get_indexer(wanted["tumor"])
     by_variant, cells = wanted.groupby(VARIANT).indices, ChosenCells(path, 0)
     found, is_alone, n_records, n_without_carriers = [], [], 0, 0
     for record in records_of(lines):
-        n_carriers = non_reference(record, everyone).sum()
+        n_carriers = len(non_reference(record.cells, everyone, 1))  # none, one, or more
         n_records, n_without_carriers = n_records + 1, n_without_carriers + (n_carriers == 0)
         for number, alt in enumerate(record.alts, 1):
             for row in by_variant.get((record.chrom, *normalized(record.pos, record.ref, alt)), ()):

@@ -61,12 +61,8 @@ class _VcfSearch:
     """One pass over each file, which parses the cells of carriers alone."""
 
     def __init__(self, study: Study, build: str, min_depth: int, max_af: float) -> None:
-        self.study, self.build, self.min_depth, self.pairs = (
-            study,
-            build,
-            min_depth,
-            pairs_of(study),
-        )
+        self.study, self.build, self.min_depth = study, build, min_depth
+        self.pairs = pairs_of(study)
         self.max_af, self.indels_wanted = max_af, _INDELS_FOR_BIAS
         self.annotators: dict[tuple[str, ...], Annotator] = {}
         rarity = Rarity(max_af, len(self.pairs))
@@ -95,7 +91,9 @@ class _VcfSearch:
         )
         if not len(present := np.flatnonzero(normals >= 0)):
             return
-        annotator, columns = self._annotator(header), normals[present]
+        annotator, pair_of = self._annotator(header), np.full(len(header.samples), -1)
+        pair_of[normals[present]] = present
+        is_normal = pair_of >= 0
         elsewhere = self.pairs["patient"][(tumors < 0) | (GERMLINE in self.study)]
         cells, rows = ChosenCells(path, self.min_depth), list[tuple]()
 
@@ -106,14 +104,12 @@ class _VcfSearch:
 
         for record in records_of(lines):
             for number, effect in self._wanted(annotator, record):
-                pairs = present[non_reference(record, columns)].tolist()
-                is_common = len(pairs) > self._limit(not np.isnan(effect.frequency))
-                if (
-                    is_common
-                    and len(record.alts) == 1
-                    and effect.consequence < Consequence.DAMAGING
-                ):
+                most = len(present)
+                if len(record.alts) == 1 and effect.consequence < Consequence.DAMAGING:
+                    most = int(self._limit(not np.isnan(effect.frequency)))
+                if len(columns := non_reference(record.cells, is_normal, most)) > most:
                     continue
+                pairs = sorted(pair_of[columns].tolist())
                 variant = record.chrom, *normalized(record.pos, record.ref, record.alts[number - 1])
                 known = effect.gene, int(effect.consequence), effect.source, effect.frequency
                 self.indels_wanted -= len(pairs) * (effect is _NO_EFFECT)

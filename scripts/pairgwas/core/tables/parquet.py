@@ -117,7 +117,7 @@ def _rows_with(file: pq.ParquetFile, names: list[str], key: str, values: np.ndar
     column, parts = file.schema.names.index(key), [file.schema_arrow.empty_table().select(names)]
     for group in range(file.num_row_groups):
         bounds = file.metadata.row_group(group).column(column).statistics
-        if bounds and np.diff(values.searchsorted([bounds.min, bounds.max + 1]))[0]:
+        if not bounds or np.diff(values.searchsorted([bounds.min, bounds.max + 1]))[0]:
             rows = file.read_row_group(group, list(dict.fromkeys([*names, key])), use_threads=False)
             keys = rows[key].to_numpy()
             is_wanted = values.take(values.searchsorted(keys), mode="clip") == keys

@@ -32,6 +32,8 @@ class Emissions:
     shown: np.ndarray
 
     def hiding(self, hidden: np.ndarray) -> "Emissions":
+        if not hidden.any():
+            return self
         table = self.table.copy()
         table[:, hidden] = 1
         return replace(self, table=table)

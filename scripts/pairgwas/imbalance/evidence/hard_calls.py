@@ -7,12 +7,12 @@ their errors would pass for imbalance. So they are found, and get emissions of t
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from pairgwas.core.compiled.jit import inlined, kernel
-from pairgwas.core.compiled.lanes import prefetch
+from pairgwas.core.compiled.jit import kernel
+from pairgwas.core.compiled.lanes import fused, lane_sum
 from pairgwas.core.memory.scratch import Rows
 from pairgwas.imbalance.artifacts.masks import Mask
 from pairgwas.imbalance.by_patient import ByPatient
@@ -34,12 +34,12 @@ from pairgwas.imbalance.hmm.heterozygotes import (
 from pairgwas.imbalance.hmm.sides import (
     LANES,
     MEANINGFUL,
+    in_all_lanes,
     load_ends,
     load_lanes,
     load_sides,
     look_ahead,
     store_ends,
-    store_lanes,
 )
 from pairgwas.imbalance.hmm.states import (
     BALANCED,
@@ -95,49 +95,47 @@ def _agreements(residuals: np.ndarray, crossings: np.ndarray) -> np.ndarray:
     return products
 
 
-def _stray_chances(emissions: Emissions, b_is_commoner: np.ndarray) -> np.ndarray:
-    """(SNPs, 2 * LANES): for each side, the chances of a call that shows only the other allele.
+class _Strays(NamedTuple):
+    """Per SNP. toward_b and toward_a: on that side, the chances of a call that shows only the other
+    allele. b_is_commoner: 1 or 0."""
 
-    A spare lane says which allele is the commoner, or is 0 if the SNP is masked.
-    """
-    chances = np.zeros((len(b_is_commoner), 2, LANES), np.float32)
-    for side, (call, states) in enumerate([(SHOWS_A, TOWARD_B), (SHOWS_B, TOWARD_A)]):
-        chances[:, side, 0] = emissions.table[call, :, BALANCED]
-        chances[:, side, TOWARD_B] = emissions.table[call, :, states]
-    chances[:, 0, -1] = ~emissions.masked * (1 + b_is_commoner)
-    return chances.reshape(len(chances), -1)
+    toward_b: np.ndarray
+    toward_a: np.ndarray
+    b_is_commoner: np.ndarray
+    masked: np.ndarray
 
-
-@inlined
-def _add(sums: np.ndarray, vector: int, lanes: Any) -> None:
-    store_lanes(sums, vector * LANES, load_lanes(sums, vector * LANES) + lanes)
+    @classmethod
+    def of(cls, emissions: Emissions, b_is_commoner: np.ndarray) -> "_Strays":
+        chances = np.zeros((2, len(b_is_commoner), LANES), np.float32)
+        for side, (call, states) in enumerate([(SHOWS_A, TOWARD_B), (SHOWS_B, TOWARD_A)]):
+            chances[side, :, 0] = emissions.table[call, :, BALANCED]
+            chances[side, :, TOWARD_B] = emissions.table[call, :, states]
+        chances[:, emissions.masked] = 0
+        return cls(chances[0], chances[1], b_is_commoner.astype(np.float32), emissions.masked)
 
 
 @kernel
-def _stray_sums(
-    posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, chances: np.ndarray
+def _stray_calls(
+    posteriors: np.ndarray, calls: np.ndarray, snps: np.ndarray, strays: _Strays
 ) -> np.ndarray:
-    """(masked, A commoner or B commoner; seen or expected; homozygous for A or B; LANES)."""
-    sums = np.zeros((3, 2, 2, LANES), np.float32)
-    for t, snp in enumerate(snps):
-        if t + LANES < len(snps):
-            prefetch(chances, 2 * LANES * np.int64(snps[t + LANES]) + LANES)
-        (b, a), at = load_sides(posteriors, t), 2 * LANES * np.int64(snp)
-        first = 4 * int(chances[snp, LANES - 1])
-        if calls[t] & 1 == 0:
-            _add(sums, first + calls[t] // 2, a if calls[t] else b)
-        _add(sums, first + 2, b * load_lanes(chances, at))
-        _add(sums, first + 3, a * load_lanes(chances, at + LANES))
-    return sums
-
-
-def _stray_calls(*arrays: np.ndarray) -> np.ndarray:
     """Homozygous calls with no imbalance toward their allele: (seen or expected, kind).
 
     The kinds are the rarer allele and the commoner one.
     """
-    _, a_commoner, b_commoner = (_stray_sums(*arrays) * MEANINGFUL).sum(axis=-1, dtype=float)
-    return a_commoner[:, ::-1] + b_commoner
+    found, (toward_b, toward_a, b_is_commoner, masked) = np.zeros((2, 2)), strays
+    of_rarer = of_both = in_all_lanes(np.float32(0))
+    for t, snp in enumerate(snps):
+        (b, a), at = load_sides(posteriors, t), LANES * np.int64(snp)
+        if calls[t] & 1 == 0 and not masked[snp]:
+            is_commoner = (calls[t] == SHOWS_B) == b_is_commoner[snp]
+            found[0, int(is_commoner)] += lane_sum(
+                (a if calls[t] else b) * load_lanes(MEANINGFUL, 0)
+            )
+        shows_a, shows_b = b * load_lanes(toward_b, at), a * load_lanes(toward_a, at)
+        of_rarer = of_rarer + fused(in_all_lanes(b_is_commoner[snp]), shows_a - shows_b, shows_b)
+        of_both = of_both + (shows_a + shows_b)
+    found[1, 0], found[1, 1] = lane_sum(of_rarer), lane_sum(of_both - of_rarer)
+    return found
 
 
 def _is_noisy(strays: np.ndarray) -> bool:
@@ -220,7 +218,7 @@ class HardCalls:
         halves, counts = (patients[::2], patients[1::2]), []
         fitted = self._from(*self._count(halves[1], None), b_is_commoner)
         for half in halves:
-            is_noisy, of_half = fitted._count(half, _stray_chances(fitted.ordinary, b_is_commoner))
+            is_noisy, of_half = fitted._count(half, _Strays.of(fitted.ordinary, b_is_commoner))
             counts.append(of_half)
             fitted = self._from(is_noisy, reduce(np.add, counts), b_is_commoner)
         for i, half in enumerate(halves):
@@ -237,22 +235,19 @@ class HardCalls:
             noisy = fit_emissions(counts[1], b_is_commoner, ordinary.masked)
         return HardCalls(self.calls, is_noisy, ordinary, noisy)
 
-    def _count(
-        self, patients: Patients, stray_chances: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _count(self, patients: Patients, strays: _Strays | None) -> tuple[np.ndarray, np.ndarray]:
         """Who is noisy, and the (ordinary or noisy, calls, SNPs, states) expected tumors.
 
-        The tumors are sorted anew only if there are `stray_chances`.
+        The tumors are sorted anew only if there are `strays`.
         """
         is_noisy, shape = self.is_noisy.copy(), self.ordinary.table.shape
 
         def count(batch: Patients) -> dict[int, np.ndarray]:
             counts: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(shape, np.float32))
             for hets, posteriors, seen in posteriors_and_likelihoods(batch, self):
-                if stray_chances is not None:
-                    calls = self.calls[hets.patient]
-                    strays = _stray_calls(posteriors, calls, hets.snps, stray_chances)
-                    is_noisy[hets.patient] = _is_noisy(strays)
+                if strays:
+                    found = _stray_calls(posteriors, self.calls[hets.patient], hets.snps, strays)
+                    is_noisy[hets.patient] = _is_noisy(found)
                 _tally(posteriors, seen.rows, counts[int(is_noisy[hets.patient])])
             return counts
 

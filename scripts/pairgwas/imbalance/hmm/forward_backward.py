@@ -13,6 +13,7 @@ from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.core.compiled.lanes import fused, lane, lane_sum, lane_total
 from pairgwas.imbalance.hmm.sides import (
     MEANINGFUL,
+    SHARES,
     Row,
     in_all_lanes,
     load_lanes,
@@ -22,19 +23,28 @@ from pairgwas.imbalance.hmm.sides import (
 )
 
 _ONE, _FRESH_TOTAL, _MOST_TOTAL = np.float32(1), np.float32(1e14), np.float32(1e15)
-# Each side has half of the balanced state, so that one formula serves all lanes.
-_SHARES = np.r_[0.5, MEANINGFUL[1:]].astype(np.float32)
 _WHOLES = np.r_[2, MEANINGFUL[1:]].astype(np.float32)
 # The weights of the states toward B and toward A, and their total in every lane.
 Belief = tuple[Any, Any, Any]
+# Each link's chance of a new state, of the same state, and of its mirror image.
+Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@kernel
+def _links(redraws: np.ndarray, crossings: np.ndarray) -> Links:
+    stays, crosses = np.empty_like(redraws), np.empty_like(redraws)
+    for t in range(len(redraws)):
+        keep = _ONE - redraws[t]
+        stays[t], crosses[t] = keep * (_ONE - crossings[t]), keep * crossings[t]
+    return redraws, stays, crosses
 
 
 @inlined
-def _across(belief: Belief, prior: Any, redraw: np.float32, crossing: np.float32) -> Belief:
+def _across(belief: Belief, prior: Any, links: Links, t: Row) -> Belief:
     """The transition over one link, in either direction."""
     b, a, total = belief
-    keep, fresh = _ONE - redraw, in_all_lanes(redraw) * prior
-    stay, cross = in_all_lanes(keep * (_ONE - crossing)), in_all_lanes(keep * crossing)
+    fresh = in_all_lanes(links[0][t]) * prior
+    stay, cross = in_all_lanes(links[1][t]), in_all_lanes(links[2][t])
     kept_b, kept_a = fused(stay, b, cross * a), fused(stay, a, cross * b)
     return fused(fresh, total, kept_b), fused(fresh, total, kept_a), total
 
@@ -83,20 +93,20 @@ def forward_backward(
     The transitions are reversible, so the way back takes the same steps. Both ways share one loop,
     where each runs while the other waits for its total.
     """
-    n, log_scale = len(rows), 0.0
-    prior = load_sides(fresh, 0)[0] * load_lanes(_SHARES, 0)
+    n, log_scale, links = len(rows), 0.0, _links(redraws, crossings)
+    prior = load_sides(fresh, 0)[0] * load_lanes(SHARES, 0)
     over_prior = load_lanes(_WHOLES, 0) / load_sides(fresh, 0)[0]
     forward = backward = prior, prior, in_all_lanes(_ONE)
     for step in range(n):
         t, u = np.uint64(step), np.uint64(n - 1 - step)
         look_ahead(table, rows, t, 1)
         look_ahead(table, rows, u, -1)
-        forward, scale = _seeing(_across(forward, prior, redraws[t], crossings[t]), table, rows[t])
+        forward, scale = _seeing(_across(forward, prior, links, t), table, rows[t])
         if scale != _ONE:
             log_scale += fast_log(float(scale))
         _join(forward, over_prior, posteriors, t, t <= u)
         _join(backward, over_prior, posteriors, u, t < u)
-        backward = _across(_seeing(backward, table, rows[u])[0], prior, redraws[u], crossings[u])
+        backward = _across(_seeing(backward, table, rows[u])[0], prior, links, u)
     return fast_log(lane(forward[2], 0)) - log_scale
 
 
@@ -115,7 +125,7 @@ def toward_b_by_neighbors(
     posteriors: np.ndarray, table: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
     """The d that each heterozygote would have without its own data."""
-    d, shares = np.empty(len(posteriors), np.float32), load_lanes(_SHARES, 0)
+    d, shares = np.empty(len(posteriors), np.float32), load_lanes(SHARES, 0)
     for t in range(len(posteriors)):
         look_ahead(table, rows, t, 1)
         (b, a), (of_b, of_a) = load_sides(posteriors, t), load_sides(table, rows[t])

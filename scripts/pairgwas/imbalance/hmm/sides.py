@@ -17,6 +17,8 @@ load_lanes, store_lanes, in_all_lanes = lane_access(LANES, stride=1, kind="float
 load_states, _, same_in_all_states = lane_access(N_STATES, stride=N_STATES, kind="float32")
 Row = int | np.integer
 MEANINGFUL = np.array([1, 1, 1, 1, 1, 1, 0, 0], np.float32)
+# Each side has half of the balanced state, so that one formula serves all lanes.
+SHARES = np.r_[0.5, MEANINGFUL[1:]].astype(np.float32)
 
 # A row is moved as two vectors that overlap: its head and its tail.
 _TAIL = N_STATES - LANES
@@ -55,4 +57,6 @@ def look_ahead(states: np.ndarray, rows: np.ndarray, t: Row, direction: int) -> 
     """A table of a whole chromosome is too large for the cache, so its rows are sent for early."""
     later = int(np.int64(t)) + direction * _ROWS_AHEAD
     later = min(later, len(rows) - 1) if direction > 0 else max(later, 0)
-    prefetch(states, np.int64(rows[np.uint64(later)]) * N_STATES + N_STATES // 2)
+    start = np.int64(rows[np.uint64(later)]) * N_STATES
+    prefetch(states, start)
+    prefetch(states, start + N_STATES - 1)

@@ -4,16 +4,18 @@ A link joins two successive heterozygotes of one person. Two sweeps, one from ea
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.memory.scratch import Rows, Scratch, scratch_array
-from pairgwas.core.threads import in_threads
+from pairgwas.core.threads import in_threads, spans
 from pairgwas.imbalance.phasing.sweep import FULL_VOTE, first_places, sweep
 from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED, row_blocks
 
+_SNPS_PER_WINDOW = 8192  # enough that a patient's part is worth a write to disk
 # Sureness is the log odds against a switch, in these steps, so that it fits a byte.
 _STEPS_PER_LOG_ODDS = 24
 SWITCH_CHANCES = expit(-np.arange(256) / _STEPS_PER_LOG_ODDS)
@@ -34,10 +36,20 @@ class Phase:
     first: Rows
     sureness: Rows
 
+    @property
+    def windows(self) -> list[slice]:
+        return spans(len(self.first), _SNPS_PER_WINDOW)
+
+    @cached_property
+    def n_phased(self) -> tuple[np.ndarray, np.ndarray]:
+        """The phased heterozygotes of each SNP, and of each (window, person)."""
+        counts = (_count_phased(self.first[rows]) for rows in self.windows)
+        by_snp, by_person = zip(*counts, strict=True)
+        return np.concatenate(by_snp), np.array(by_person)
+
 
 @kernel
-def count_phased(first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The phased heterozygotes of each SNP, and of each person."""
+def _count_phased(first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     by_snp, by_person = np.zeros(len(first), np.int32), np.zeros(first.shape[1], np.int32)
     for snp in range(len(first)):
         site, n = first[snp], np.int32(0)

@@ -27,9 +27,14 @@ _POSITION, _COLUMNS = r"^-?[0-9]{1,12}$", 6
 
 
 def site_blocks(bim: str, build: str | None, size: int = 1 << 15) -> Iterator[pd.DataFrame]:
-    rows = ((number, text) for number, line in text_lines(bim) if (text := line.strip()))
-    while block := dict(islice(rows, size)):
-        numbers, fields = list(block), pc.utf8_split_whitespace(pa.array(block.values()))
+    lines = text_lines(bim)
+    while block := dict(islice(lines, size)):
+        rows = pc.utf8_trim_whitespace(pa.array(block.values(), pa.string()))
+        is_filled = pc.binary_length(rows).to_numpy() > 0
+        if not is_filled.any():
+            continue
+        numbers = np.fromiter(block, int)[is_filled]
+        fields = pc.utf8_split_whitespace(rows.filter(is_filled))
         widths = pc.list_value_length(fields).to_numpy()
         for row in np.flatnonzero(widths != _COLUMNS)[:1]:
             raise InputError(

@@ -85,13 +85,30 @@ def _ends_field(symbol: int) -> bool:
 
 
 @inlined
+def _byte(text: np.ndarray, at: int) -> int:
+    """An unsigned index spares numba's check for one that counts from the end."""
+    return text[np.uint64(at)]
+
+
+@inlined
+def _digit(text: np.ndarray, at: int) -> int:
+    """Above 9 for any other symbol."""
+    return np.int64(_byte(text, at) ^ _ZERO)
+
+
+@inlined
 def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     """The digits from `at` on, or -1 if there are none; and where they end."""
-    start, value = at, 0
-    while _ZERO <= text[np.uint64(at)] <= _NINE:
-        value = min(value * 10 + (text[np.uint64(at)] - _ZERO), 1 << 30)
-        at += 1
-    return value if at > start else -1, at
+    value = _digit(text, at)
+    if value > 9:
+        return -1, at
+    # Depths have one digit or two by chance, so a branch on that would often be mispredicted.
+    second = _digit(text, at + 1)
+    is_longer = np.int64(second <= 9)
+    value, at = value + is_longer * (9 * value + second), at + 1 + is_longer
+    while _digit(text, at) <= 9:
+        value, at = min(value * 10 + _digit(text, at), 1 << 30), at + 1
+    return value, at
 
 
 @inlined
@@ -258,6 +275,36 @@ def _choose_alt(seen: np.ndarray, candidates: int) -> int:
     return best
 
 
+@inlined
+def _keep_depths(listed: np.ndarray, n_listed: np.ndarray, alt: int, depths: np.ndarray) -> None:
+    """One record's reads of REF and of `alt`. Too many are halved, which keeps their ratio."""
+    row = np.uint64(min(alt, MOST_ALLELES))
+    for sample in range(np.uint64(len(depths))):
+        if n_listed[sample]:
+            of_ref = listed[0, sample]
+            of_alt = listed[row, sample] if alt < min(n_listed[sample], MOST_ALLELES) else 0
+            while of_ref | of_alt > MOST_READS:
+                of_ref, of_alt = of_ref >> 1, of_alt >> 1
+            depths[sample, 0], depths[sample, 1] = of_ref, of_alt
+
+
+@kernel
+def _count_copies(
+    alleles: np.ndarray, alt: int, calls: np.ndarray, phase: np.ndarray, sets: np.ndarray
+) -> tuple[int, int]:
+    """Finish one record's calls and phase. Returns the called, and those with a third allele."""
+    chosen, n_called, n_third = np.uint8(alt), np.int32(0), np.int32(0)
+    for sample in range(len(calls)):
+        one, other, is_called = alleles[0, sample], alleles[1, sample], calls[sample] != MISSING
+        is_third = is_called & (((one != 0) & (one != chosen)) | ((other != 0) & (other != chosen)))
+        n_called, n_third = np.int32(n_called + is_called), np.int32(n_third + is_third)
+        call = np.uint8((one == chosen) + (other == chosen) | MISSING * (is_third | ~is_called))
+        is_phased = (phase[sample] != 0) & (call == 1)
+        calls[sample], phase[sample] = call, is_phased * (FIRST_HAS_A + (one == chosen))
+        sets[sample] *= is_phased
+    return int(n_called), int(n_third)
+
+
 @kernel
 def parse_calls(
     text: np.ndarray,
@@ -273,40 +320,42 @@ def parse_calls(
     """
     calls, phase, sets, by_sample = out.calls, out.phase, out.sets, out.by_sample
     n_samples, at = calls.shape[1], 0
-    alleles, seen = np.zeros((n_samples, 2), np.uint8), np.zeros(MOST_ALLELES + 1, np.int64)
+    alleles, seen = np.zeros((2, n_samples), np.uint8), np.zeros(MOST_ALLELES + 1, np.int64)
     counted, depths, baf, unread = out.status_counts, out.depths, out.baf, out.unread
     listed = np.zeros((MOST_ALLELES + 1, n_samples), np.int32)  # each sample's reads by allele
     n_listed = np.zeros(n_samples, np.int64)
-    for record in range(len(calls)):
+    for record in range(np.uint64(len(calls))):
         role_of = roles[record]
         expects_depth = ((role_of == _DP) | ((role_of >= _AD) & (role_of <= _LAD))).any()
         seen[:], n_listed[:] = 0, 0
-        for sample in range(n_samples):
+        for sample in range(np.uint64(n_samples)):
             one, other, phased, status = 0, 0, False, CallStatus.NO_CALL
             depth, reads, quality, phase_set = -1, -1, -1, 0
             no_quality = is_flat = failed = has_baf = is_offered = False
             ref_at = alts_at = lad_at = laa_at = -1
             key = 0
             while True:
-                role = role_of[key]
+                role = role_of[np.uint64(key)]
                 if role == GT and _is_plain(text, at, n_alleles[record]):
-                    one, other = text[at] - _ZERO, text[at + 2] - _ZERO
-                    phased = text[at + 1] == _BAR
+                    one, other = _byte(text, at) - _ZERO, _byte(text, at + 2) - _ZERO
+                    phased = _byte(text, at + 1) == _BAR
                     status, at = CallStatus.CALLED, at + 3
                 elif role == GT:
                     one, other, phased, status, at = _genotype(text, at, n_alleles[record])
                     if at < 0:
-                        return record, sample
+                        return np.int64(record), np.int64(sample)
                 elif role == _DP:
                     depth, at = whole_number(text, at)
                 elif role == _AD:
                     alts_at = at if alts_at < 0 else alts_at
                     reads, n = -1, 0
-                    while n == 0 or text[at] == _COMMA:  # _read_list, which is slower as a call
+                    while (
+                        n == 0 or _byte(text, at) == _COMMA
+                    ):  # _read_list, which is slower as a call
                         count, at = whole_number(text, at + (n > 0))
                         reads = reads if count < 0 else max(reads, 0) + count
-                        listed[min(n, MOST_ALLELES), sample] = max(count, 0)
-                        at, n = at + (text[at] == _DOT), n + 1
+                        listed[np.uint64(min(n, MOST_ALLELES)), sample] = max(count, 0)
+                        at, n = at + (_byte(text, at) == _DOT), n + 1
                     is_whole = n == n_alleles[record] or (n == 1 and candidates[record] == 0)
                     n_listed[sample] = n * (is_whole and reads >= 0)
                     is_offered |= reads > 0
@@ -332,15 +381,23 @@ def parse_calls(
                 elif role == _FT:
                     failed = not _passes(text, at)
                 elif role == _PHASE_SET and phase_set == 0:
-                    while not _ends_field(text[at]):
-                        if text[at] != _DOT and text[at] != _COMMA:
-                            digit = text[at] - _ZERO if text[at] <= _NINE else text[at] * 1000003
+                    while not _ends_field(_byte(text, at)):
+                        if _byte(text, at) != _DOT and _byte(text, at) != _COMMA:
+                            digit = (
+                                _byte(text, at) - _ZERO
+                                if _byte(text, at) <= _NINE
+                                else _byte(text, at) * 1000003
+                            )
                             phase_set = (phase_set * 10 + digit) & 0x7FFFFFFF
                         at += 1
-                while text[at] != _COLON and text[at] != _TAB and text[at] != _NEWLINE:
+                while (
+                    _byte(text, at) != _COLON
+                    and _byte(text, at) != _TAB
+                    and _byte(text, at) != _NEWLINE
+                ):
                     at += 1
                 at += 1
-                if text[at - 1] != _COLON:
+                if _byte(text, at - 1) != _COLON:
                     break
                 key = min(key + 1, _MOST_KEYS - 1)
 
@@ -350,7 +407,8 @@ def parse_calls(
                 n_listed[sample], reads = n, max(reads, total)
             elif n_listed[sample] == 0 and lad_at >= 0:
                 n_listed[sample], reads = _read_local(text, lad_at, laa_at, width, listed, sample)
-            unread[record] += is_offered and not (n_listed[sample] or has_baf)
+            if n_listed[sample] == 0 and is_offered and not has_baf:
+                unread[record] += 1
             depth = reads if depth < 0 else depth
             # A flat PL is how a call with no reads shows, but some programs write it for any 0/0.
             no_quality |= is_flat and (depth < 0 or 0 <= quality < _GOOD_GQ)
@@ -372,29 +430,14 @@ def parse_calls(
                 counted[status.value] += 1
                 calls[record, sample] = MISSING
                 continue
-            alleles[sample, 0], alleles[sample, 1] = one, other
-            seen[one] += 1
-            seen[other] += one != other
+            alleles[0, sample], alleles[1, sample] = one, other
+            seen[np.uint64(one)] += 1
+            seen[np.uint64(other)] += one != other
             phase[record, sample], sets[record, sample] = phased, phase_set
 
         alt = _choose_alt(seen, candidates[record])
-        n_called = n_third = 0
-        for sample in range(n_samples):
-            if n_listed[sample]:
-                of_ref = listed[0, sample]
-                of_alt = listed[alt, sample] if alt < min(n_listed[sample], MOST_ALLELES) else 0
-                while max(of_ref, of_alt) > MOST_READS:
-                    of_ref, of_alt = of_ref >> 1, of_alt >> 1
-                depths[record, sample, 0], depths[record, sample, 1] = of_ref, of_alt
-            if calls[record, sample] == MISSING:
-                continue
-            one, other = alleles[sample, 0], alleles[sample, 1]
-            is_third = ((one != 0) & (one != alt)) | ((other != 0) & (other != alt))
-            n_called, n_third = n_called + 1, n_third + is_third
-            calls[record, sample] = MISSING if is_third else (one == alt) + (other == alt)
-            is_phased = (phase[record, sample] != 0) & (calls[record, sample] == 1)
-            phase[record, sample] = is_phased * (FIRST_HAS_A + (one == alt))
-            sets[record, sample] *= is_phased
+        _keep_depths(listed, n_listed, alt, depths[record])
+        n_called, n_third = _count_copies(alleles, alt, calls[record], phase[record], sets[record])
         counted[CallStatus.CALLED.value] += n_called - n_third
         counted[CallStatus.THIRD_ALLELE.value] += n_third
         out.alt[record], out.other_carriers[record] = alt, n_third

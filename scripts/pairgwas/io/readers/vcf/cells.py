@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.errors import InputError
 from pairgwas.io.readers.vcf.blocks import chromosome_of_contig, fails_filter
 from pairgwas.io.readers.vcf.calls import MOST_ALLELES, Parsed, parse_calls, roles_of
@@ -27,13 +28,10 @@ class Record:
     cells: bytes
 
     @cached_property
-    def text(self) -> np.ndarray:
-        return np.frombuffer(self.cells, np.uint8)
-
-    @cached_property
     def starts(self) -> np.ndarray:
         """Of each sample's cell, and of one more past the end."""
-        return np.concatenate([[0], np.flatnonzero(self.text == _TAB) + 1, [len(self.cells) + 1]])
+        tabs = np.flatnonzero(np.frombuffer(self.cells, np.uint8) == _TAB)
+        return np.concatenate([[0], tabs + 1, [len(self.cells) + 1]])
 
     def cell(self, column: int) -> bytes:
         """Column -1 stands for a sample that the file does not have."""
@@ -53,11 +51,24 @@ def records_of(lines: Iterable[tuple[int, bytes]]) -> Iterator[Record]:
             )
 
 
-def non_reference(record: Record, columns: np.ndarray) -> np.ndarray:
-    """Marks the samples whose GT may have an ALT: it does not start with two of 0 and a dot."""
-    starts = record.starts[columns]
-    first, second = record.text.take(starts, mode="clip"), record.text.take(starts + 2, mode="clip")
-    return (first != _DOT) & ((first != _ZERO) | ((second != _ZERO) & (second != _DOT)))
+@kernel
+def non_reference(cells: bytes, is_wanted: np.ndarray, most: int) -> np.ndarray:
+    """The wanted columns whose GT may have an ALT: it does not start with two of 0 and a dot.
+
+    The search ends once it has found more than `most`.
+    """
+    found, n, at, last = np.empty(len(is_wanted), np.int64), 0, 0, len(cells) - 1
+    for column in range(len(is_wanted)):
+        first, second = cells[min(at, last)], cells[min(at + 2, last)]
+        has_alt = (first != _DOT) & ((first != _ZERO) | ((second != _ZERO) & (second != _DOT)))
+        found[n] = column
+        n += has_alt & is_wanted[column]
+        if n > most:
+            break
+        while at < last and cells[at] != _TAB:
+            at += 1
+        at += 1
+    return found[:n]
 
 
 class ChosenCells:
