@@ -15,7 +15,7 @@ from pairgwas.imbalance.groups import Group, fit_groups
 from pairgwas.imbalance.phasing.phaser import Phase
 from pairgwas.imbalance.posteriors import SEGMENT_COLUMNS, guarded_posteriors, named_sums
 from pairgwas.io.store.fields import DEPTHS
-from pairgwas.io.store.packing import MISSING, UNPHASED, row_blocks
+from pairgwas.io.store.packing import UNPHASED, as_calls, row_blocks
 
 # A rare allele's phase is little better than a guess, and a masked site has nothing else. So d
 # takes this many heterozygotes, at a masked site and at any other.
@@ -43,10 +43,7 @@ def _check(normals: Rows, tumors: Rows, positions: np.ndarray, phase: Phase) -> 
     if not len(positions) or (np.diff(positions) < 0).any():
         raise ValueError("a chromosome needs one SNP or more, in the order of position")
     for rows in row_blocks(normals.shape):
-        calls = normals[rows], tumors[rows]
-        if any(block.min() < 0 or block.max() > MISSING for block in calls):
-            raise ValueError("calls must be copies of B, or MISSING")
-        if ((phase.first[rows] != UNPHASED) & (calls[0] != 1)).any():
+        if ((phase.first[rows] != UNPHASED) & (as_calls(normals[rows]) != 1)).any():
             raise ValueError("the phase is not of these normals: it covers more than heterozygotes")
 
 

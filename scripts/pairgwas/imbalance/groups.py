@@ -14,7 +14,7 @@ from pairgwas.imbalance.evidence.normal_sites import fit_sites
 from pairgwas.imbalance.hmm.heterozygotes import Evidence, Patients
 from pairgwas.imbalance.phasing.phaser import Phase, is_b_commoner
 from pairgwas.io.store.fields import CALLS, CallField
-from pairgwas.io.store.packing import MISSING
+from pairgwas.io.store.packing import MISSING, as_calls
 
 # Imputed calls show no imbalance, so allelic data at the few typed sites among them say more.
 _LEAST_SHARE, _LEAST_SITES, _AMPLE_SHARE = 0.02, 20, 0.5
@@ -44,7 +44,7 @@ def _by_kit(patients: Patients, kits: np.ndarray) -> Iterator[Patients]:
 
 
 def _tumor_calls(tumors: Rows, phase: Phase) -> ByPatient:
-    return gather(phase, lambda rows: [np.asarray(tumors[rows], np.uint8)], np.uint8)[0]
+    return gather(phase, lambda rows: [as_calls(tumors[rows])], np.uint8)[0]
 
 
 def _has_allelic_data(allelic: AllelicData, calls: ByPatient) -> np.ndarray:

@@ -22,6 +22,31 @@ def popcount(typing_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def trailing_zeros(typing_context: Any, word: Any) -> Any:
+    """The place of the lowest set bit in a uint64 that is not 0."""
+    is_never_zero = ir.IntType(1)(1)
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.cttz(
+        args[0], is_never_zero
+    )
+
+
+@intrinsic
+def equal_bytes(typing_context: Any, array: Any, start: Any, value: Any) -> Any:
+    """A bit for each of 64 bytes of a C-contiguous array, set where the byte is `value`."""
+    vector = ir.VectorType(ir.IntType(8), 64)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+        first = builder.insert_element(vector(ir.Undefined), args[2], ir.IntType(32)(0))
+        wanted = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
+        same = builder.icmp_unsigned("==", builder.load(address, align=1, typ=vector), wanted)
+        return builder.bitcast(same, ir.IntType(64))
+
+    return types.uint64(array, types.intp, types.uint8), generate
+
+
+@intrinsic
 def high_product(typing_context: Any, left: Any, right: Any) -> Any:
     """The upper 64 bits of the product of two uint64."""
 

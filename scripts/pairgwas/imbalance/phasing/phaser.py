@@ -13,7 +13,7 @@ from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.memory.scratch import Rows, Scratch, scratch_array
 from pairgwas.core.threads import in_threads, spans
 from pairgwas.imbalance.phasing.sweep import FULL_VOTE, first_places, sweep
-from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, MISSING, UNPHASED, row_blocks
+from pairgwas.io.store.packing import FIRST_HAS_A, FIRST_HAS_B, UNPHASED, as_calls, row_blocks
 
 _SNPS_PER_WINDOW = 8192  # enough that a patient's part is worth a write to disk
 # Sureness is the log odds against a switch, in these steps, so that it fits a byte.
@@ -79,14 +79,10 @@ def _excess_of_b(calls: np.ndarray) -> np.ndarray:
     return excess
 
 
-def _block(calls: Rows, rows: slice) -> np.ndarray:
-    return np.ascontiguousarray(calls[rows], np.uint8)
-
-
 def is_b_commoner(calls: Rows) -> np.ndarray:
     """A tie goes to the first homozygote's allele, so that nothing depends on which is called B."""
     return np.concatenate(
-        [_excess_of_b(_block(calls, rows)) > 0 for rows in row_blocks(calls.shape)]
+        [_excess_of_b(as_calls(calls[rows])) > 0 for rows in row_blocks(calls.shape)]
     )
 
 
@@ -119,14 +115,12 @@ def _join_sweeps(
 def phase(calls: Rows) -> Phase:
     """`calls` is (SNPs, people) uint8 copies of allele B, or MISSING, in the order of position."""
     blocks = row_blocks(calls.shape)
-    if any(_block(calls, rows).max(initial=0) > MISSING for rows in blocks):
-        raise ValueError("calls must be copies of B, or MISSING")
     flip = is_b_commoner(calls)
 
     def votes_along(direction: int) -> Scratch:
         votes, places = scratch_array(calls.shape, np.uint8), first_places(calls.shape[1])
         for rows in blocks[::direction]:
-            block, found = _block(calls, rows), votes[rows]
+            block, found = as_calls(calls[rows]), votes[rows]
             snps = np.arange(len(block))[::direction].copy()
             sweep(block, flip[rows], snps, places, found.view(np.int8))
             votes[rows] = found

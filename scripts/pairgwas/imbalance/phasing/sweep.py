@@ -10,6 +10,7 @@ more switches: two people who were once phased alike by mistake then go on confi
 
 import numpy as np
 
+from pairgwas.core.compiled.fast_math import equal_bytes, trailing_zeros
 from pairgwas.core.compiled.jit import inlined, kernel
 from pairgwas.io.store.packing import MISSING
 
@@ -20,9 +21,10 @@ _WEIGHTS = np.array([0, 12, 10, 8, 6, 5, 4, 3, 2], np.int16)  # by distance
 # alike on every machine.
 _CERTAIN = 64
 _UNANIMOUS = 4 * _CERTAIN * int(_WEIGHTS.sum())
-_SUPPORT_PER_BELIEF = 32  # so a haplotype is certain once about a third of the weight agrees
+_SUPPORT_BITS = 5  # so a haplotype is certain once about a third of the weight agrees
 _RUN, _EACH_BYTE = 128, np.uint64(0x0101010101010101)  # a run's count must fit a byte
 _SIZES = (1 + np.arange(_UNANIMOUS + 1) * (FULL_VOTE - 1) // _UNANIMOUS).astype(np.int8)
+_SIGNED_SIZES, _NOBODY = np.r_[-_SIZES[:0:-1], _SIZES], 255
 
 
 @inlined
@@ -53,7 +55,7 @@ def _support_of_others(
 
 @inlined
 def _belief(support: int) -> int:
-    return min(max(support // _SUPPORT_PER_BELIEF, -_CERTAIN), _CERTAIN)
+    return min(max(np.int16(support >> _SUPPORT_BITS), -_CERTAIN), _CERTAIN)
 
 
 @inlined
@@ -84,13 +86,34 @@ def _sort_by_allele(
 
 
 @inlined
-def _list_people(site: np.ndarray, common: int, people: np.ndarray) -> np.uint64:
-    """Those with another call than `common`. Each is written, since a branch would cost more."""
-    n = np.uint64(0)
-    for person in range(len(site)):
-        people[n] = person
-        n += np.uint64(site[person] != common)
-    return n
+def _believe(
+    site: np.ndarray,
+    call: int,
+    belief: int,
+    places: np.ndarray,
+    beliefs: np.ndarray,
+    listed: np.ndarray,
+) -> np.uint64:
+    """Give this belief to all who have this call, and count them. `site` is padded to 64s.
+
+    `listed` gets three numbers for each: the places of the two haplotypes, and the person.
+    """
+    n = 0
+    for start in range(0, len(site), 64):
+        bits = equal_bytes(site, start, call)
+        while bits:
+            person, at = start + trailing_zeros(bits), 3 * n
+            first, second = places[np.uint64(2 * person)], places[np.uint64(2 * person + 1)]
+            beliefs[first] = beliefs[second] = belief
+            listed[np.uint64(at)], listed[np.uint64(at + 1)] = first, second
+            listed[np.uint64(at + 2)] = person
+            bits, n = bits & (bits - np.uint64(1)), n + 1
+    return np.uint64(n)
+
+
+@inlined
+def _haplotypes(listed: np.ndarray, i: np.uint64) -> tuple[int, int]:
+    return listed[np.uint64(3) * i], listed[np.uint64(3) * i + np.uint64(1)]
 
 
 def first_places(n_people: int) -> np.ndarray:
@@ -109,36 +132,44 @@ def sweep(
     """
     n, n_people = len(places), calls.shape[1]
     padded, support = np.zeros(n + 2 * _REACH, np.int16), np.empty(n, np.int16)
-    beliefs, places_of = padded[_REACH : _REACH + n], places.reshape(n_people, 2)
-    heterozygotes, uncalled = np.empty(n_people, np.uint32), np.empty(n_people, np.uint32)
-    carriers, moves = np.empty(n_people, np.uint32), np.empty(n, np.uint32)
-    words = np.zeros((n + _RUN) // 8, np.uint64)
+    beliefs, site = (
+        padded[_REACH : _REACH + n],
+        np.full(-n_people % 64 + n_people, _NOBODY, np.uint8),
+    )
+    uncalled, heterozygotes = np.empty(3 * n_people, np.uint32), np.empty(3 * n_people, np.uint32)
+    tallies, leanings = np.empty(n_people, np.int16), np.empty(n_people, np.int16)
+    moves, words = np.empty(n, np.uint32), np.zeros((n + _RUN) // 8, np.uint64)
     ones = words.view(np.uint8)
     for snp in snps:
-        site, n_heterozygotes, n_uncalled = calls[snp], np.uint64(0), np.uint64(0)
+        row, of_site = calls[snp], votes[snp]
+        for person in range(n_people):
+            site[person] = row[person]
         beliefs[:] = -_CERTAIN
-        for person in carriers[: _list_people(site, 2 * flip[snp], carriers)]:
-            call = site[person]
-            known = _CERTAIN * (~call & 1)
-            beliefs[places_of[person, 0]] = beliefs[places_of[person, 1]] = known
-            heterozygotes[n_heterozygotes] = uncalled[n_uncalled] = person
-            n_heterozygotes += np.uint64(call == 1)
-            n_uncalled += np.uint64(call == MISSING)
-
+        _believe(site, 2 - 2 * flip[snp], _CERTAIN, places, beliefs, uncalled)
+        n_uncalled = _believe(site, MISSING, 0, places, beliefs, uncalled)
+        n_heterozygotes = _believe(site, 1, 0, places, beliefs, heterozygotes)
         for round_number in range(1, _ROUNDS + 1):
             _sum_neighbors(padded, support)
-            for person in uncalled[:n_uncalled]:
-                first, second = places_of[person, 0], places_of[person, 1]
+            for i in range(n_uncalled):
+                first, second = _haplotypes(uncalled, i)
                 for_first, for_second = _support_of_others(support, beliefs, first, second)
                 beliefs[first], beliefs[second] = _belief(for_first), _belief(for_second)
-            for person in heterozygotes[:n_heterozygotes]:
-                first, second = places_of[person, 0], places_of[person, 1]
+            for i in range(n_heterozygotes):
+                first, second = _haplotypes(heterozygotes, i)
                 for_first, for_second = _support_of_others(support, beliefs, first, second)
-                vote = for_first - for_second
-                if round_number < _ROUNDS:
-                    belief = _belief(vote >> 1)
-                else:
-                    belief = 2 * (vote >= 0) - 1
-                    votes[snp, person] = belief * _SIZES[np.uint64(abs(vote))]
-                beliefs[first], beliefs[second] = belief, -belief
+                tallies[i] = for_first - for_second
+            # Loops of their own, so that they run in vector lanes.
+            if round_number < _ROUNDS:
+                for i in range(n_heterozygotes):
+                    leanings[i] = _belief(tallies[i] >> 1)
+            else:
+                for i in range(n_heterozygotes):
+                    leanings[i] = 2 * (tallies[i] >= 0) - 1
+            for i in range(n_heterozygotes):
+                first, second = _haplotypes(heterozygotes, i)
+                beliefs[first], beliefs[second] = leanings[i], -leanings[i]
+        for i in range(n_heterozygotes):
+            of_site[heterozygotes[np.uint64(3) * i + np.uint64(2)]] = _SIGNED_SIZES[
+                np.uint64(tallies[i] + _UNANIMOUS)
+            ]
         _sort_by_allele(beliefs, places, moves, ones, words)

@@ -25,6 +25,14 @@ def row_blocks(shape: tuple[int, ...]) -> list[slice]:
     return spans(shape[0], rows_per_block(shape[1]))
 
 
+def as_calls(values: np.ndarray) -> np.ndarray:
+    """As kernels take them. They look calls up in tables, so any other value is refused."""
+    calls = np.ascontiguousarray(values, np.uint8)
+    if calls.max(initial=0) > MISSING:
+        raise ValueError("calls must be copies of B, or MISSING")
+    return calls
+
+
 @kernel
 def _pack(codes: np.ndarray, packed: np.ndarray) -> None:
     n_samples = codes.shape[1]
