@@ -19,9 +19,10 @@ SIZES = {
 }
 # Sequenced, as a VCF with AD: SNPs, pairs, chromosomes, and the bases between SNPs.
 SEQUENCED = {
+    "small_dense": (5000, 100, 1, 333),
     "dense": (300_000, 500, 1, 333),
     "dense_2000": (300_000, 2000, 1, 333),
-    "genome": (5_200_000, 200, 22, 550),
+    "genome": (5_200_000, 500, 22, 550),
 }
 
 
@@ -52,7 +53,8 @@ def main() -> None:
     versions = {options.beside: checkout(options.beside)} if options.beside else {}
     versions["this"] = Path(__file__).resolve().parents[1]
     for source in versions.values():
-        run_study(simulated("small"), source)  # compiles the kernels
+        for name in ("small", "small_dense"):
+            run_study(simulated(name), source)  # compiles the kernels
     for name in options.size or SIZES:
         for version, source in versions.items():
             elapsed, results = run_study(simulated(name), source), OUT / name / "results/simulated"

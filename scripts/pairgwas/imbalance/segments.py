@@ -1,5 +1,6 @@
 """Summarize one tumor's posteriors along a chromosome: as detected segments, and as runs."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,10 @@ def _likely_stretches(
 
 
 def call_segments(
-    posteriors: np.ndarray, strengths: np.ndarray, calls: np.ndarray, agreements: np.ndarray
+    posteriors: np.ndarray,
+    strengths: np.ndarray,
+    calls: np.ndarray,
+    agreements: Callable[[], np.ndarray],
 ) -> list[Segment]:
     """The stretches of imbalance that the tumor's `calls` at its heterozygotes bear out.
 
@@ -64,7 +68,7 @@ def call_segments(
     """
     found = []
     for start, stop, strength in _likely_stretches(posteriors, strengths, False):
-        within = agreements[start:stop]
+        within = agreements()[start:stop]
         follows_haplotype = within.sum() > _RUNS_Z * np.sqrt(np.square(within).sum())
         if follows_haplotype or (calls[start:stop] & 1 == 0).mean() > _PLAINLY_HOMOZYGOUS:
             found.append(Segment(start, stop, strength))

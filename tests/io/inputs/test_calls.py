@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from pairgwas.core.errors import InputError
+from pairgwas.io.readers.vcf.cells import non_reference
 from pairgwas.io.store.call_status import CallStatus
 from support.bams import needs_bcftools, write_bams
 from support.genotypes import CASES, build_store, contents, excluded, inspected, vcf_text, write
@@ -302,3 +303,11 @@ def test_short_read_backed_blocks_are_too_little_phase(tmp_path):
     assert inspect(file(lambda i: f"0|1:{i // 20}"), needs_phase=True) == ["N", "T"]
     with pytest.raises(InputError, match=r"a.vcf: .*too little is phased"):
         inspect(file(lambda i: f"0|1:{i // 6}" if i % 6 < 2 else "0/1:."), needs_phase=True)
+
+
+def test_the_search_for_carriers_reads_wanted_columns_and_ends_past_its_limit():
+    cells = b"0/1:3,4\t0/0:9,0\t./.\t1|1\t.\t0/.\t0|2:1,0,5\t1/0\r\n"
+    everyone = np.ones(8, bool)
+    assert non_reference(cells, everyone, 8).tolist() == [0, 3, 6, 7]
+    assert non_reference(cells, np.arange(8) % 3 > 0, 8).tolist() == [7]
+    assert non_reference(cells, everyone, 1).tolist() == [0, 3]

@@ -109,11 +109,12 @@ def test_cast_finds_interleaved_cliques_within_delta():
     assert cluster[7] != cluster[9]
 
 
-@pytest.mark.parametrize("n_children", [2, 6, 40])
-def test_the_fit_is_a_fixed_point_of_plain_em(n_children):
+@pytest.mark.parametrize("n_classes", [3, 4])
+@pytest.mark.parametrize("n_children", [2, 3, 6, 19, 40])
+def test_the_fit_is_a_fixed_point_of_plain_em(n_children, n_classes):
     values = simulated()[1][100 : 100 + n_children].copy()
-    values[:, 0] = 255
-    models, tables = fit_one(values, 4)
+    values[:, 0] = values[1:, 1] = values[: n_children // 2, 2] = 255
+    models, tables = fit_one(values, n_classes)
     joint = plain.latent_class_joint(values, models.priors, tables)
     assert models.log_likelihood[0] == pytest.approx(np.log(joint.sum(axis=1)).sum())
     after = plain.latent_class_joint(values, *plain.em_step(values, models.priors, tables))

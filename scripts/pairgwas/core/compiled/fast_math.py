@@ -46,16 +46,13 @@ def equal_bytes(typing_context: Any, array: Any, start: Any, value: Any) -> Any:
     return types.uint64(array, types.intp, types.uint8), generate
 
 
-@intrinsic
-def high_product(typing_context: Any, left: Any, right: Any) -> Any:
-    """The upper 64 bits of the product of two uint64."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(factor, wide) for factor in args))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return types.uint64(types.uint64, types.uint64), generate
+@inlined
+def high_product(left: np.uint64, right: np.uint64) -> np.uint64:
+    """The upper 64 bits of the product. Vector lanes can only multiply the halves."""
+    half, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
+    a, b, c, d = left >> half, left & mask, right >> half, right & mask
+    middle = a * d + (b * d >> half)
+    return a * c + (middle >> half) + (b * c + (middle & mask) >> half)
 
 
 @inlined

@@ -89,10 +89,8 @@ def _called(commoner: np.ndarray, rarer: np.ndarray, b_is_commoner: np.ndarray) 
     No-calls count as not homozygous.
     """
     n, one = len(b_is_commoner), in_all_lanes(np.float32(1))
-    table, least = (
-        np.empty((4, n, N_STATES), np.float32),
-        in_all_lanes(np.float32(_LEAST_LIKELIHOOD)),
-    )
+    table = np.empty((4, n, N_STATES), np.float32)
+    least = in_all_lanes(np.float32(_LEAST_LIKELIHOOD))
     for snp in range(n):
         alleles = load_sides(commoner, snp), load_sides(rarer, snp)
         of_b, of_a = alleles if b_is_commoner[snp] else alleles[::-1]

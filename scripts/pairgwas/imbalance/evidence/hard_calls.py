@@ -6,7 +6,7 @@ their errors would pass for imbalance. So they are found, and get emissions of t
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -207,8 +207,12 @@ class HardCalls:
 
     def segments(self, hets: Heterozygotes, posteriors: np.ndarray) -> list[Segment]:
         calls, table = self.calls[hets.patient], self.emissions_of(hets.patient).residuals
-        runs = _agreements(_residuals(table, calls, hets.snps), hets.crossings)
-        return call_segments(posteriors, STRENGTHS, calls, runs)
+
+        @cache  # most tumors have no stretch to ask for them
+        def agreements() -> np.ndarray:
+            return _agreements(_residuals(table, calls, hets.snps), hets.crossings)
+
+        return call_segments(posteriors, STRENGTHS, calls, agreements)
 
     def fitted(self, patients: Patients, b_is_commoner: np.ndarray) -> "HardCalls":
         """Fit the emissions by incremental EM, since plain EM converges slowly here.

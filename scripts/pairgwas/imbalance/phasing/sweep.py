@@ -33,11 +33,9 @@ def _sum_neighbors(padded: np.ndarray, support: np.ndarray) -> None:
     for place in range(len(support)):
         total = np.int16(0)
         for distance in range(1, _REACH + 1):
-            before, after = (
-                np.uint64(place + _REACH - distance),
-                np.uint64(place + _REACH + distance),
-            )
-            total = np.int16(total + _WEIGHTS[distance] * (padded[before] + padded[after]))
+            before = padded[np.uint64(place + _REACH - distance)]
+            after = padded[np.uint64(place + _REACH + distance)]
+            total = np.int16(total + _WEIGHTS[distance] * (before + after))
         support[place] = total
 
 
@@ -55,7 +53,7 @@ def _support_of_others(
 
 @inlined
 def _belief(support: int) -> int:
-    return min(max(np.int16(support >> _SUPPORT_BITS), -_CERTAIN), _CERTAIN)
+    return min(max(support >> _SUPPORT_BITS, -_CERTAIN), _CERTAIN)
 
 
 @inlined
@@ -93,7 +91,7 @@ def _believe(
     places: np.ndarray,
     beliefs: np.ndarray,
     listed: np.ndarray,
-) -> np.uint64:
+) -> int:
     """Give this belief to all who have this call, and count them. `site` is padded to 64s.
 
     `listed` gets three numbers for each: the places of the two haplotypes, and the person.
@@ -108,12 +106,12 @@ def _believe(
             listed[np.uint64(at)], listed[np.uint64(at + 1)] = first, second
             listed[np.uint64(at + 2)] = person
             bits, n = bits & (bits - np.uint64(1)), n + 1
-    return np.uint64(n)
+    return n
 
 
 @inlined
-def _haplotypes(listed: np.ndarray, i: np.uint64) -> tuple[int, int]:
-    return listed[np.uint64(3) * i], listed[np.uint64(3) * i + np.uint64(1)]
+def _haplotypes(listed: np.ndarray, i: int) -> tuple[int, int]:
+    return listed[np.uint64(3 * i)], listed[np.uint64(3 * i + 1)]
 
 
 def first_places(n_people: int) -> np.ndarray:
@@ -132,10 +130,8 @@ def sweep(
     """
     n, n_people = len(places), calls.shape[1]
     padded, support = np.zeros(n + 2 * _REACH, np.int16), np.empty(n, np.int16)
-    beliefs, site = (
-        padded[_REACH : _REACH + n],
-        np.full(-n_people % 64 + n_people, _NOBODY, np.uint8),
-    )
+    beliefs = padded[_REACH : _REACH + n]
+    site = np.full((n_people + 63) // 64 * 64, _NOBODY, np.uint8)
     uncalled, heterozygotes = np.empty(3 * n_people, np.uint32), np.empty(3 * n_people, np.uint32)
     tallies, leanings = np.empty(n_people, np.int16), np.empty(n_people, np.int16)
     moves, words = np.empty(n, np.uint32), np.zeros((n + _RUN) // 8, np.uint64)
@@ -145,7 +141,9 @@ def sweep(
         for person in range(n_people):
             site[person] = row[person]
         beliefs[:] = -_CERTAIN
-        _believe(site, 2 - 2 * flip[snp], _CERTAIN, places, beliefs, uncalled)
+        _believe(
+            site, 2 - 2 * flip[snp], _CERTAIN, places, beliefs, uncalled
+        )  # its list is not needed
         n_uncalled = _believe(site, MISSING, 0, places, beliefs, uncalled)
         n_heterozygotes = _believe(site, 1, 0, places, beliefs, heterozygotes)
         for round_number in range(1, _ROUNDS + 1):
@@ -169,7 +167,7 @@ def sweep(
                 first, second = _haplotypes(heterozygotes, i)
                 beliefs[first], beliefs[second] = leanings[i], -leanings[i]
         for i in range(n_heterozygotes):
-            of_site[heterozygotes[np.uint64(3) * i + np.uint64(2)]] = _SIGNED_SIZES[
+            of_site[heterozygotes[np.uint64(3 * i + 2)]] = _SIGNED_SIZES[
                 np.uint64(tallies[i] + _UNANIMOUS)
             ]
         _sort_by_allele(beliefs, places, moves, ones, words)

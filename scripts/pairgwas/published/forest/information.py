@@ -191,10 +191,8 @@ class PairGraph:
             n = _measure_pairs(variables.bitsets, variables.offsets, *chosen)
             return pairs[0][:n].copy(), pairs[1][:n].copy()
 
-        cuts, held = (
-            np.flatnonzero(np.diff(np.cumsum(partners) // _PAIRS_PER_BLOCK)) + 1,
-            self._n_pairs,
-        )
+        cuts = np.flatnonzero(np.diff(np.cumsum(partners) // _PAIRS_PER_BLOCK)) + 1
+        held = self._n_pairs
         for pairs in in_threads(measure, np.split(numbers, cuts)):
             self._parts.append(pairs)
             if (held := held + len(pairs[0])) > 2 * most:

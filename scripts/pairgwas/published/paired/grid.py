@@ -58,10 +58,18 @@ def log_prior_constant(beta: np.ndarray, shape: float, rate: float, mirrored: bo
 def _log_gamma_kernel(r: float, shape: float, rate: float, mirrored: bool) -> float:
     big_r = fast_exp(r)
     direct = shape * r - rate * big_r
-    if not mirrored:
-        return direct
     mirror = -shape * r - rate / big_r
-    return max(direct, mirror) + fast_log(1 + fast_exp(-abs(direct - mirror)))
+    both = (direct if direct > mirror else mirror) + fast_log(1 + fast_exp(-abs(direct - mirror)))
+    return both if mirrored else direct
+
+
+@kernel
+def _log_factors(
+    log_r: np.ndarray, shape: float, rate: float, mirrored: bool, factors: np.ndarray
+) -> None:
+    """In place, from each Hessian's determinant to the log of R's prior times Laplace's factor."""
+    for i in range(len(log_r)):
+        factors[i] = _log_gamma_kernel(log_r[i], shape, rate, mirrored) - fast_log(factors[i]) / 2
 
 
 @kernel
@@ -81,16 +89,19 @@ def _walk(
     shape, rate, mirrored = problem.gammas[h, 0], problem.gammas[h, 1], problem.mirrored
     snps, lengths = np.arange(len(steps)), np.zeros(len(steps), np.int64)
     highest, before = np.full(len(steps), -np.inf), np.full((len(steps), LOGIT_M + 1), -np.inf)
+    log_r, factors = np.empty(len(steps)), np.empty(len(steps))
     walked: list[np.ndarray] = [np.empty((0, BEND_M + 1)) for _ in range(0)]
     while len(snps):
         node, nodes, n = len(walked), np.empty((len(snps), BEND_M + 1)), 0
         for i, snp in enumerate(snps):
             points[i, R] = side * node * steps[snp]
         maximize(statistics, snps, problem.risk, 0.0, tolerance, points)
+        for i in range(len(snps)):
+            log_r[i], factors[i] = points[i, R], points[i, DETERMINANT]
+        _log_factors(log_r[: len(snps)], shape, rate, mirrored, factors)
         for i, snp in enumerate(snps):
             r, a, m, determinant = points[i, R], points[i, A], points[i, M], points[i, DETERMINANT]
-            prior = _log_gamma_kernel(r, shape, rate, mirrored)
-            value = points[i, VALUE] + (prior - fast_log(determinant) / 2)
+            value = points[i, VALUE] + factors[i]
             nodes[i, LOG_DENSITY], nodes[i, LOGIT_A], nodes[i, LOGIT_M] = value, a, m
             nodes[i, BEND_A] = determinant / points[i, newton.BEND_M]
             nodes[i, BEND_M] = determinant / points[i, newton.BEND_A]
@@ -123,12 +134,14 @@ def _both_ways(
         starts[snp + 1] = starts[snp] + n_up[snp] + n_down[snp] - 1
     nodes = np.empty((starts[-1], BEND_M + 1))
     for side, walked, lengths in ((1, upward, n_up), (-1, downward, n_down)):
-        snps = np.arange(len(steps))
+        snps = np.arange(len(steps)).view(np.uint64)
         for node, found in enumerate(walked):
             n = 0
-            for i, snp in enumerate(snps[: len(found)]):
+            for i in range(np.uint64(len(found))):
+                snp = snps[i]
+                row = np.uint64(starts[snp] + n_down[snp] - 1 + side * node)
                 for column in range(BEND_M + 1):
-                    nodes[starts[snp] + n_down[snp] - 1 + side * node, column] = found[i, column]
+                    nodes[row, column] = found[i, column]
                 snps[n] = snp
                 n += lengths[snp] > node + 1
     return nodes, starts, n_down - 1
@@ -151,7 +164,7 @@ def _trim(densities: np.ndarray, peak: float) -> tuple[int, int, float]:
         first += 1
     while last - 1 > first and densities[last - 1] < peak - _DEPTH:
         last -= 1
-    for node in range(first, last + 1):
+    for node in range(np.uint64(first), np.uint64(last + 1)):
         densities[node] -= peak
         total += fast_exp(densities[node])
     return first, last + 1, total
@@ -189,11 +202,8 @@ def fill_grids(problem: Problem, start: int, stop: int, h: int, tolerance: float
                 continue
             first, stop, total = _trim(densities, peak)
             origin = len(all_nodes) + starts[i]
-            spans[snp, 0], spans[snp, 1], firsts[snp] = (
-                origin + first,
-                origin + stop,
-                first - n_below[i],
-            )
+            spans[snp, 0], spans[snp, 1] = origin + first, origin + stop
+            firsts[snp] = first - n_below[i]
             log_evidence[snp] += peak + math.log(total * steps[snp])
         coarse, all_nodes = coarse[:n], np.concatenate((all_nodes, nodes)) if attempt else nodes
         if n == 0:

@@ -26,9 +26,8 @@ _SCAN_DEPTH = 10.0
 _INTERVAL_DROP = float(chdtri(1, 0.05)) / 2
 _TOLERANCE = 1e-14
 _COLUMNS = ["R", "A", "M", "lrt", "R_low", "R_high", "wald", "score"]
-_Model = tuple[
-    np.ndarray, Risk, tuple[float, float]
-]  # the statistics, the risk and the two penalties
+# The statistics, the risk and the two penalties.
+_Model = tuple[np.ndarray, Risk, tuple[float, float]]
 
 
 @dataclass(frozen=True)

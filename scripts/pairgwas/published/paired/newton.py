@@ -60,11 +60,8 @@ def _goes_on(slots: np.ndarray, slot: np.uint64, point: np.ndarray, tolerance: f
     if slots[VALUE, slot] >= slots[_BEST, slot] - 1e-11 * n_patients:
         for column in range(A, N_COLUMNS):
             point[column] = slots[column, slot]
-        slots[_BEST, slot], step_a, step_m = (
-            point[VALUE],
-            slots[_STEP_A, slot],
-            slots[_STEP_M, slot],
-        )
+        slots[_BEST, slot] = point[VALUE]
+        step_a, step_m = slots[_STEP_A, slot], slots[_STEP_M, slot]
         if slots[_GAIN, slot] < tolerance:
             if not slots[_IS_SADDLE, slot] or slots[_N_NUDGES, slot] == _MOST_NUDGES:
                 return False

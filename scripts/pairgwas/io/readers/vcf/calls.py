@@ -93,7 +93,7 @@ def _byte(text: np.ndarray, at: int) -> int:
 @inlined
 def _digit(text: np.ndarray, at: int) -> int:
     """Above 9 for any other symbol."""
-    return np.int64(_byte(text, at) ^ _ZERO)
+    return int(np.int64(_byte(text, at) ^ _ZERO))
 
 
 @inlined
@@ -104,7 +104,7 @@ def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
         return -1, at
     # Depths have one digit or two by chance, so a branch on that would often be mispredicted.
     second = _digit(text, at + 1)
-    is_longer = np.int64(second <= 9)
+    is_longer = int(second <= 9)
     value, at = value + is_longer * (9 * value + second), at + 1 + is_longer
     while _digit(text, at) <= 9:
         value, at = min(value * 10 + _digit(text, at), 1 << 30), at + 1
@@ -343,7 +343,7 @@ def parse_calls(
                 elif role == GT:
                     one, other, phased, status, at = _genotype(text, at, n_alleles[record])
                     if at < 0:
-                        return np.int64(record), np.int64(sample)
+                        return int(np.int64(record)), int(np.int64(sample))
                 elif role == _DP:
                     depth, at = whole_number(text, at)
                 elif role == _AD:

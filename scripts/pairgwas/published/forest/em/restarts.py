@@ -80,13 +80,10 @@ def fit_classes(
                 new, old = (2 * block + now) * n_factors, (2 * block + 1 - now) * n_factors
                 places = at, at + (n_rows - 2) * k, new, old
                 if k == 3:  # a known size unrolls the loops
-                    store(
-                        bounds, block, step(products, first_rows, 3, theta, sums, factors, places)
-                    )
+                    gain = step(products, first_rows, 3, theta, sums, factors, places)
                 else:
-                    store(
-                        bounds, block, step(products, first_rows, k, theta, sums, factors, places)
-                    )
+                    gain = step(products, first_rows, k, theta, sums, factors, places)
+                store(bounds, block, gain)
             is_last, winner = iteration == MOST_ITERATIONS, -1
             for restart in range(running - 1 if iteration else -1, -1, -1):
                 if bounds[np.uint64(restart)] > _ROUNDING * least_gain and not is_last:
