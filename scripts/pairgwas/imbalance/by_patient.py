@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pairgwas.core.compiled.fast_math import trailing_zeros
 from pairgwas.core.compiled.jit import kernel
 from pairgwas.core.memory.scratch import OnDemand, Rows, Scratch, scratch_array
 from pairgwas.core.ranges import offsets_of
@@ -40,15 +41,26 @@ class ByPatient:
 
 
 @kernel
-def _append(values: np.ndarray, first: np.ndarray, filled: np.ndarray, out: np.ndarray) -> None:
-    """Every value is written, since a branch would cost more. So each patient has a spare place."""
-    for top in range(0, len(first), _SNPS_PER_STRIP):
-        strip, is_phased = values[top : top + _SNPS_PER_STRIP], first[top : top + _SNPS_PER_STRIP]
-        for patient in range(first.shape[1]):
-            at = np.uint64(filled[patient])
-            for snp in range(len(strip)):
-                out[at] = strip[snp, patient]
-                at += np.uint64(is_phased[snp, patient] != UNPHASED)
+def _phased_bits(first: np.ndarray) -> np.ndarray:
+    """(strips, patients): a bit for each SNP of a strip at which the patient is phased."""
+    bits = np.zeros((-(len(first) // -_SNPS_PER_STRIP), first.shape[1]), np.uint64)
+    for snp in range(len(first)):
+        site, of_strip = first[snp], bits[snp // _SNPS_PER_STRIP]
+        bit = np.uint64(1) << np.uint64(snp % _SNPS_PER_STRIP)
+        for patient in range(len(site)):
+            of_strip[patient] |= bit if site[patient] != UNPHASED else np.uint64(0)
+    return bits
+
+
+@kernel
+def _append(values: np.ndarray, phased: np.ndarray, filled: np.ndarray, out: np.ndarray) -> None:
+    for number in range(len(phased)):
+        strip = values[number * _SNPS_PER_STRIP :]
+        for patient in range(np.uint64(phased.shape[1])):
+            at, bits = np.uint64(filled[patient]), phased[number, patient]
+            while bits:
+                out[at] = strip[np.uint64(trailing_zeros(bits)), patient]
+                at, bits = at + np.uint64(1), bits & (bits - np.uint64(1))
             filled[patient] = at
 
 
@@ -63,12 +75,13 @@ def gather(
 
     def gather_window(number: int) -> None:
         window, first = windows[number], phase.first[windows[number]]
-        sources = offsets_of(counts[number] + 1)
+        sources = offsets_of(counts[number])
         parts = [(np.empty(sources[-1], dtype), sources[:-1].copy()) for dtype in dtypes]
         for rows in spans(len(first), rows_per_block(16 * n_patients)):
             fields = read(slice(window.start + rows.start, window.start + rows.stop))
+            phased = _phased_bits(first[rows])
             for values, (part, filled) in zip(fields, parts, strict=True):
-                _append(values, first[rows], filled, part)
+                _append(values, phased, filled, part)
         moves = np.column_stack([sources[:-1], targets[number], counts[number]]).tolist()
         for field, (part, _) in zip(gathered, parts, strict=True):
             for source, target, n in moves:

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
-from pairgwas.core.compiled.jit import vector_kernel
+from pairgwas.core.compiled.jit import inlined, vector_kernel
+from pairgwas.core.compiled.lanes import fused, lane_access, larger
 from pairgwas.core.compiled.single_math import F, exp
-from pairgwas.core.threads import in_threads, spans
-from pairgwas.imbalance.hmm.states import signed
+from pairgwas.core.threads import for_each_span
+from pairgwas.imbalance.hmm.states import N_STATES, signed
 
 STRENGTHS = np.array([0.6, 1.2, 2.0, 3.2, 5.0])
 _CEILING = 0.995
@@ -21,7 +22,7 @@ _GRID = np.meshgrid(np.arange(-0.5, 7.1, 0.25), [0.0003, 0.002, 0.01, 0.04, 0.12
 _THRESHOLDS, _ERRORS = (axis.ravel() for axis in _GRID)
 _USUAL_THRESHOLD = 3.6
 _PRIOR_ROUNDS, _SITES_FOR_PRIOR, _IMAGINED_SITES = 30, 2000, 5
-_SITES_PER_BLOCK = 1024
+_SITES_PER_BLOCK = 8192
 
 
 def _chances(thresholds: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -42,34 +43,66 @@ def usual_chances(error: float) -> np.ndarray:
 _GRID_CHANCES = _chances(_THRESHOLDS, _ERRORS)
 _LOG_CHANCES = np.log(np.hstack([_GRID_CHANCES, 1 - _GRID_CHANCES])).T
 _CHANCES_AND_ONE = np.hstack([_GRID_CHANCES, np.ones_like(_GRID_CHANCES[:, :1])])
+_N_POINTS, _N_COUNTS, _LANES = len(_GRID_CHANCES), 2 * N_STATES, 32
+_load, _store, _in_all_lanes = lane_access(_LANES, stride=_LANES, kind="float32")
+
+
+@inlined
+def _weigh_points(counts: np.ndarray, logs: np.ndarray) -> None:
+    """(points, sites) likelihoods on any scale, from (counts, sites) with a site in each lane."""
+    best = _in_all_lanes(F(-np.inf))
+    for point in range(_N_POINTS):
+        shown = others = _in_all_lanes(F(0))
+        for state in range(N_STATES):
+            shown = fused(_in_all_lanes(_LOG_CHANCES[state, point]), _load(counts, state), shown)
+            other = N_STATES + state
+            others = fused(_in_all_lanes(_LOG_CHANCES[other, point]), _load(counts, other), others)
+        _store(logs, point, shown + others)
+        best = larger(best, shown + others)
+    for point in range(_N_POINTS):
+        _store(logs, point, larger(_load(logs, point) - best, _in_all_lanes(F(-40))))
+    for i in range(len(logs)):
+        logs[i] = exp(logs[i])
 
 
 @vector_kernel
-def _to_weights(logs: np.ndarray, prior: np.ndarray) -> None:
-    """In place, from each row's log-likelihoods to its prior times likelihood, on any scale."""
-    for site in range(len(logs)):
-        row = logs[site]
-        # Floats of one sign sort as their bits do, and a search among integers vectorizes.
-        bits, least = row.view(np.uint32), np.uint32(0xFFFFFFFF)
-        for point in range(len(row)):
-            least = min(least, bits[point])
-        best = np.uint32(least).view(F)
-        for point in range(len(row)):
-            gap = row[point] - best
-            row[point] = prior[point] * exp(gap if gap > F(-40) else F(-40))
-
-
-def _grid_weights(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    logs = counts @ _LOG_CHANCES
-    _to_weights(logs, prior)
-    return logs
+def _posterior_means(counts: np.ndarray, weighted: np.ndarray, means: np.ndarray) -> None:
+    """`weighted` is _CHANCES_AND_ONE times the prior."""
+    in_lanes, likelihoods = np.zeros((_N_COUNTS, _LANES), F), np.empty(_N_POINTS * _LANES, F)
+    sums = np.empty((N_STATES + 1, _LANES), F)
+    for first in range(0, len(counts), _LANES):
+        some, found = counts[first : first + _LANES], means[first : first + _LANES]
+        for site in range(len(some)):
+            for count in range(_N_COUNTS):
+                in_lanes[count, site] = some[site, count]
+        _weigh_points(in_lanes, likelihoods)
+        for state in range(0, N_STATES + 1, 4):
+            a = b = c = d = _in_all_lanes(F(0))
+            for point in range(_N_POINTS):
+                row, of_sites = weighted[point, state:], _load(likelihoods, point)
+                a, b = (
+                    fused(_in_all_lanes(row[0]), of_sites, a),
+                    fused(_in_all_lanes(row[1]), of_sites, b),
+                )
+                c, d = (
+                    fused(_in_all_lanes(row[2]), of_sites, c),
+                    fused(_in_all_lanes(row[3]), of_sites, d),
+                )
+            for i, of_state in enumerate((a, b, c, d)):
+                _store(sums, state + i, of_state)
+        for state in range(N_STATES):
+            _store(sums, state, _load(sums, state) / _load(sums, N_STATES))
+        for site in range(len(some)):
+            for state in range(N_STATES):
+                found[site, state] = sums[state, site]
 
 
 def _fit_prior(counts: np.ndarray) -> np.ndarray:
     """A few pseudo-sites keep every point of the grid possible, and steady a short chromosome."""
     prior = broad = _broad_prior()
     some = counts[:: max(len(counts) // _SITES_FOR_PRIOR, 1)]
-    likelihoods = _grid_weights(some, np.ones_like(prior))
+    logs = some @ _LOG_CHANCES
+    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))
     for _ in range(_PRIOR_ROUNDS):
         sites = prior * ((1 / (likelihoods @ prior)) @ likelihoods)
         prior = (sites + _IMAGINED_SITES * broad) / (len(likelihoods) + _IMAGINED_SITES)
@@ -83,13 +116,10 @@ def fit_chances(tumors: np.ndarray) -> np.ndarray:
     that were, and were not, called homozygous for it.
     """
     counts = np.asarray(tumors, np.float32).reshape(len(tumors), -1)
-
-    def posterior_mean(block: slice) -> np.ndarray:
-        sums = _grid_weights(counts[block], prior) @ _CHANCES_AND_ONE
-        return sums[:, :-1] / sums[:, -1:]
-
-    # BLAS rounds differently with more threads.
-    with threadpool_limits(1):
-        prior = _fit_prior(counts)
-        blocks = spans(len(counts), _SITES_PER_BLOCK)
-        return np.concatenate(list(in_threads(posterior_mean, blocks)))
+    with threadpool_limits(1):  # BLAS rounds differently with more threads
+        weighted = _CHANCES_AND_ONE * _fit_prior(counts)[:, None]
+    means = np.empty((len(counts), N_STATES), F)
+    for_each_span(
+        lambda at: _posterior_means(counts[at], weighted, means[at]), len(counts), _SITES_PER_BLOCK
+    )
+    return means
