@@ -48,11 +48,15 @@ def equal_bytes(typing_context: Any, array: Any, start: Any, value: Any) -> Any:
 
 @inlined
 def high_product(left: np.uint64, right: np.uint64) -> np.uint64:
-    """The upper 64 bits of the product. Vector lanes can only multiply the halves."""
+    """The upper 64 bits of the product, from its halves, which vector lanes can multiply.
+
+    The compiler would know the usual way to find the carry, and multiply lane by lane.
+    """
     half, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
     a, b, c, d = left >> half, left & mask, right >> half, right & mask
-    middle = a * d + (b * d >> half)
-    return a * c + (middle >> half) + (b * c + (middle & mask) >> half)
+    middle = (a * d & mask) + (b * c & mask)
+    carry = (middle >> half) + np.uint64(left * right >> half < middle & mask)
+    return a * c + (a * d >> half) + (b * c >> half) + carry
 
 
 @inlined

@@ -13,9 +13,11 @@ from pairgwas.published.paired import grid as grids
 from pairgwas.published.paired.grid import Grids
 from pairgwas.published.paired.priors import Priors, Problem
 from pairgwas.published.paired.sampler.chains import (
+    ALONE,
     LANES,
     LOG_R,
     N_ROWS,
+    TOGETHER,
     UNIFORMS,
     WEIGHT,
     fill_uniforms,
@@ -112,37 +114,29 @@ def _sample(
         largest = max(largest, offsets[k + 1] - offsets[k])
     scratch = np.empty((SCRATCH_ROWS, steps), np.float32)
     drawn, uniform_g, spare = np.empty((largest, N_ROWS, steps)), np.empty(steps), np.empty(steps)
-    trace, posterior_h = np.empty((largest, n_kept + LANES)), np.empty(largest + 1)
-    members, bounds = np.empty(largest, np.int64), np.empty((largest, 2))
-    # Taken alone, a SNP's H has the prior that summing G out leaves, whatever G is drawn.
-    prior_h = hierarchy[0] * hierarchy[2] + (1 - hierarchy[0]) * hierarchy[1]
-    without_g = (0.5, prior_h, prior_h)
+    traces, posterior_h = np.empty((largest, 2, n_kept + LANES)), np.empty((largest + 1, 2))
+    bounds = np.empty((largest, 2))
     for k in range(len(set_keys)):
-        start, size, n_multi = offsets[k], offsets[k + 1] - offsets[k], 0
+        start, stop = offsets[k], offsets[k + 1]
         fill_uniforms(random_bits(set_keys[k], 0), uniform_g)
-        for j in range(size):
-            snp, members[j] = start + j, j
+        for j, snp in enumerate(range(start, stop)):
             key, number = snp_keys[snp], snp - offsets[0]
             proposed = _propose(problem, snp, key, n_chains, both, number, scratch, drawn[j])
             bounds[j, 0], bounds[j, 1] = proposed
-        run_chains(members[:size], drawn, uniform_g, without_g, settings, trace, posterior_h)
-        for j in range(size):
-            single[start + j, 0] = posterior_h[j]
-            quantiles(trace[j, :n_kept], bounds[j, 0], bounds[j, 1], _LEVELS, single[start + j, 1:])
-            members[n_multi] = j
-            n_multi += in_multi[start + j]
-        chosen = members[:n_multi]
-        posterior_g[k] = run_chains(
-            chosen, drawn, uniform_g, hierarchy, settings, trace, posterior_h
-        )
-        for i in range(n_multi):
-            snp, draws = start + chosen[i], trace[i, :n_kept].reshape(n_draws, n_chains).T
-            multi[snp, 0] = posterior_h[i]
-            multi[snp, 1], multi[snp, 2] = convergence(draws, spare)
+        walks = in_multi[start:stop], drawn, uniform_g, hierarchy, settings
+        posterior_g[k] = run_chains(*walks, traces, posterior_h)
+        for j, snp in enumerate(range(start, stop)):
+            alone, together = traces[j, ALONE, :n_kept], traces[j, TOGETHER, :n_kept]
+            single[snp, 0] = posterior_h[j, ALONE]
+            quantiles(alone, bounds[j, 0], bounds[j, 1], _LEVELS, single[snp, 1:])
+            if not in_multi[snp]:
+                continue
+            multi[snp, 0] = posterior_h[j, TOGETHER]
+            multi[snp, 1], multi[snp, 2] = convergence(together.reshape(n_draws, n_chains).T, spare)
             if len(kept_draws):
-                kept, walked = kept_draws[snp], trace[i]
+                kept = kept_draws[snp]
                 for draw in range(n_kept):
-                    kept[draw] = walked[draw]
+                    kept[draw] = together[draw]
 
 
 def sample_sets(

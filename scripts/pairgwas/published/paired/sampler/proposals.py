@@ -15,7 +15,7 @@ import numpy as np
 
 from pairgwas.core.compiled.fast_math import fast_exp
 from pairgwas.core.compiled.jit import inlined, kernel, vector_kernel
-from pairgwas.core.compiled.lanes import fused, lane, lane_access
+from pairgwas.core.compiled.lanes import fused, lane, lane_access, lane_shuffle
 from pairgwas.core.compiled.random_streams import random_shorts
 from pairgwas.core.compiled.single_math import F, exp, log, rough_log
 from pairgwas.published.paired.grid import BEND_A, BEND_M, LOG_DENSITY, LOGIT_A, LOGIT_M
@@ -24,6 +24,10 @@ from pairgwas.published.paired.likelihood import Risk, Statistics
 _DENSITY, _CENTER_A, _CENTER_M, _LOG_R, _UNIFORM_A, _UNIFORM_M = SCRATCH = range(6)
 _COLUMNS = 4  # the first four of those are a node's
 _load, _, _splat = lane_access(_COLUMNS, stride=_COLUMNS, kind="float32")
+_, _store, _ = lane_access(_COLUMNS, stride=1, kind="float32")
+# These turn four draws' columns into four rows.
+_low, _high = lane_shuffle(0, 4, 1, 5), lane_shuffle(2, 6, 3, 7)
+_front, _back = lane_shuffle(0, 1, 4, 5), lane_shuffle(2, 3, 6, 7)
 SCRATCH_ROWS = len(SCRATCH)
 _LEAST_SLOTS, _LEAST_LOG_SCALE = 1024, -500.0
 _PARTS = np.arange(256, dtype=F) / 256
@@ -85,6 +89,15 @@ def _lay_slots(
 
 
 @inlined
+def _drawn(words: np.ndarray, draw: int, slots: np.ndarray, nodes: np.ndarray) -> Any:
+    """A draw picks a node, and moves from it by the difference of two uniform numbers."""
+    word = words[np.uint64(draw)]
+    place = _U(slots[word & np.uint64(len(slots) - 1)] + (word >> 24) - np.uint8(word >> 16))
+    node, part = 2 * (place >> 8), _splat(_PARTS[np.uint8(place)])
+    return fused(part, _load(nodes, node + 1), _load(nodes, node))
+
+
+@inlined
 def _spread_over_rows(columns: Any, scratch: np.ndarray, draw: int) -> None:
     for row in range(_COLUMNS):
         scratch[row, draw] = lane(columns, row)
@@ -105,15 +118,17 @@ def place_proposals(
     Each chain's first draw is its start, and these are spread from one tail to the other.
     """
     slots, nodes, spreads = _lay_slots(grid, first, step)
-    n_draws, mask = np.uint64(len(log_r)), np.uint64(len(slots) - 1)
     bits = random_shorts(key, 4 * len(log_r))
     of_r, of_logits = bits.view(_U), bits[2 * len(log_r) :]
-    # Each draw picks a node, and moves from it by the difference of two uniform numbers.
-    for draw in range(n_draws):
-        word = of_r[draw]
-        place = _U(slots[word & mask] + (word >> 24) - np.uint8(word >> 16))
-        node, part = 2 * (place >> 8), _splat(_PARTS[np.uint8(place)])
-        _spread_over_rows(fused(part, _load(nodes, node + 1), _load(nodes, node)), scratch, draw)
+    for draw in range(0, len(log_r) - _COLUMNS + 1, _COLUMNS):
+        a, b = _drawn(of_r, draw, slots, nodes), _drawn(of_r, draw + 1, slots, nodes)
+        c, d = _drawn(of_r, draw + 2, slots, nodes), _drawn(of_r, draw + 3, slots, nodes)
+        low, high = (_low(a, b), _low(c, d)), (_high(a, b), _high(c, d))
+        by_row = _front(*low), _back(*low), _front(*high), _back(*high)
+        for row in range(_COLUMNS):
+            _store(scratch, row * scratch.shape[1] + draw, by_row[row])
+    for draw in range(len(log_r) // _COLUMNS * _COLUMNS, len(log_r)):
+        _spread_over_rows(_drawn(of_r, draw, slots, nodes), scratch, draw)
     for chain in range(n_chains):
         slot = int((0.02 + 0.96 * chain / (n_chains - 1)) * len(slots))
         _spread_over_rows(_load(nodes, 2 * (slots[slot] >> 8)), scratch, chain)
