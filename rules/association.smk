@@ -11,7 +11,7 @@ if stage := STAGES.get("map_sets"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=30, chromosome=1100)
-        priority: 3
+        priority: 4
         script: "../scripts/map_sets.py"
 
 
@@ -25,7 +25,7 @@ if stage := STAGES.get("find_signals"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=40, chromosome=600, calls=100)
-        priority: 4
+        priority: 5
         script: "../scripts/find_signals.py"
 
 
@@ -39,7 +39,7 @@ if stage := STAGES.get("rank_genes"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=80, chromosome=600)
-        priority: 1
+        priority: 2
         script: "../scripts/rank_genes.py"
 
 
@@ -54,7 +54,7 @@ if stage := STAGES.get("tabulate_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=100, base=1200, minutes=2)
-        priority: 1
+        priority: 2
         script: "../scripts/tabulate_snps.py"
 
 

@@ -29,7 +29,7 @@ if stage := STAGES.get("scan_tumors"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         resources: **scaled_needs(genome=10, chromosome=2000, samples=60, base=1100, minutes=6)
-        priority: 3
+        priority: 4
         script: "../scripts/scan_tumors.py"
 
 
@@ -43,5 +43,5 @@ if stage := STAGES.get("score_retention"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=450, chromosome=250)
-        priority: 3
+        priority: 4
         script: "../scripts/score_retention.py"

@@ -44,7 +44,7 @@ if stage := STAGES.get("read_genes"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 5
+        priority: 6
         localrule: True
         resources: **fixed_needs()
         script: "../scripts/read_genes.py"
@@ -59,7 +59,7 @@ if stage := STAGES.get("read_domains"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 5
+        priority: 6
         localrule: True
         resources: **fixed_needs()
         script: "../scripts/read_domains.py"

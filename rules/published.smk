@@ -12,7 +12,7 @@ if stage := STAGES.get("fit_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=280, minutes=2)
-        priority: 1
+        priority: 2
         script: "../scripts/fit_snps.py"
 
 
@@ -27,7 +27,7 @@ if stage := STAGES.get("weigh_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(base=900)
-        priority: 1
+        priority: 2
         script: "../scripts/weigh_snps.py"
 
 
@@ -46,7 +46,7 @@ if stage := STAGES.get("sample_segments"):
                 chromosome=400,
                 minutes=math.prod(config["mcmc"][key] for key in ("chains", "draws", "thin")) / 300,
             ),
-        priority: 1
+        priority: 2
         script: "../scripts/sample_segments.py"
 
 
@@ -61,7 +61,7 @@ if stage := STAGES.get("grow_forest"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8)
-        priority: 2
+        priority: 3
         script: "../scripts/grow_forest.py"
 
 
@@ -79,7 +79,7 @@ if stage := STAGES.get("associate_nodes"):
             **scaled_needs(
                 calls=3000, minutes=config["association"]["permutations"] / 250
             ),
-        priority: 1
+        priority: 2
         script: "../scripts/associate_nodes.py"
 
 
@@ -93,7 +93,7 @@ if stage := STAGES.get("judge_nodes"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=1200, chromosome=2400)
-        priority: 1
+        priority: 2
         script: "../scripts/judge_nodes.py"
 
 
@@ -107,5 +107,5 @@ if stage := STAGES.get("join_forest"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=50, chromosome=900)
-        priority: 1
+        priority: 2
         script: "../scripts/join_forest.py"

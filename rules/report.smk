@@ -10,6 +10,7 @@ if stage := STAGES.get("draw_loci"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=30, chromosome=700, base=1000)
+        priority: 1
         script: "../scripts/draw_loci.py"
 
 

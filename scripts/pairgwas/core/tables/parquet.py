@@ -79,7 +79,10 @@ def saving(table: Table, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]
                 rows = checked(table, part)
                 schema = _schema(table, rows)
                 if writer is None:
-                    writer = pq.ParquetWriter(scratch, schema, use_dictionary=False)
+                    codecs = {f.name: "none" if f.type == pa.float64() else "lz4" for f in schema}
+                    writer = pq.ParquetWriter(
+                        scratch, schema, use_dictionary=False, compression=codecs
+                    )
                     stack.enter_context(writer)
                 if schema != writer.schema:
                     raise Mismatch(f"{table.paths[0]}: its parts have different columns")

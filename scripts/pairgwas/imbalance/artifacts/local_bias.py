@@ -96,6 +96,7 @@ def _along_haplotype(
 
 def _heterozygotes(
     leads: np.ndarray,
+    is_near: np.ndarray,
     positions: np.ndarray,
     evidence: Fitted,
     of_flanks: Fitted,
@@ -104,12 +105,14 @@ def _heterozygotes(
     """For each lead's heterozygotes: what the flanks say, and the sums around the lead."""
     found = []
     for hets, posteriors, _ in posteriors_and_likelihoods(patients, of_flanks):
-        places = np.searchsorted(hets.snps, leads)
-        is_heterozygous = np.searchsorted(hets.snps, leads, "right") > places
-        places, links = places[is_heterozygous], (hets.snps, hets.crossings, positions)
-        sums = _along_haplotype(evidence.departures(hets), *links, places)
+        near = np.flatnonzero(is_near.take(hets.snps))
+        snps = hets.snps[near]
+        places = np.searchsorted(snps, leads)
+        is_heterozygous = np.searchsorted(snps, leads, "right") > places
+        places, links = places[is_heterozygous], (snps, hets.crossings[near], positions)
+        sums = _along_haplotype(evidence.departures(hets, near), *links, places)
         at = leads[is_heterozygous]
-        found.append((at, np.full(len(at), hets.patient), posteriors[places], sums))
+        found.append((at, np.full(len(at), hets.patient), posteriors[near[places]], sums))
     lead, patient, states, sums = map(np.concatenate, zip(*found, strict=True))
     strengths, sizes = states[:, TOWARD_B] + states[:, TOWARD_A], evidence.sizes
     flanks = {
@@ -175,15 +178,14 @@ def compare_with_flanks(
     is_biased, is_checked = np.zeros((2, len(positions)), bool)
     if not around:
         return FlankTests(is_biased, is_checked)
-    masked = masked.copy()
+    is_near = np.zeros_like(masked)
     for rows in around.values():
-        masked[rows] = True
+        is_near[rows] = True
     leads = np.array(list(around), np.uint32)
     parts: list[tuple[pd.DataFrame, np.ndarray]] = []
     for patients, fit in groups:
-        parts += by_batch(
-            partial(_heterozygotes, leads, positions, fit, fit.hiding(masked)), patients
-        )
+        fits = fit, fit.hiding(masked | is_near)
+        parts += by_batch(partial(_heterozygotes, leads, is_near, positions, *fits), patients)
     flanks = pd.concat((rows for rows, _ in parts), ignore_index=True)
     sums, of_lead = np.concatenate([part for _, part in parts]), flanks.groupby("lead").indices
     for lead, rows in reversed(around.items()):  # the best lead has the last word

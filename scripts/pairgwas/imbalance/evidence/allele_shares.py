@@ -196,14 +196,17 @@ class AlleleShares:
     def _own_rows(self) -> np.ndarray:
         return np.arange(len(self.offsets), dtype=np.uint32)
 
-    def _seen(self, patient: int, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _seen(
+        self, hets: Heterozygotes, chosen: np.ndarray | slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Per heterozygote: B's share, its weight, and its row of EXPECTED_SHARES."""
-        shares, weights = shares_and_weights(self.allelic[patient], snps, self.sites.weights)
-        of_sample = self.biases[patient], self.dispersions[patient]
+        both, snps = self.allelic[hets.patient][chosen], hets.snps[chosen]
+        shares, weights = shares_and_weights(both, snps, self.sites.weights)
+        of_sample = self.biases[hets.patient], self.dispersions[hets.patient]
         return shares, weights, _adjust(weights, snps, self._of_sites, *of_sample)
 
     def likelihoods(self, hets: Heterozygotes, room: np.ndarray) -> _Seen:
-        seen = self._seen(hets.patient, hets.snps)
+        seen = self._seen(hets)
         (fill_from_reads if self.sites.weights is None else fill_from_baf)(*seen, room)
         return _Seen(room, self._own_rows[: len(room)], *seen)
 
@@ -211,16 +214,16 @@ class AlleleShares:
         """With the data of these SNPs left out."""
         return replace(self, masked=np.where(hidden, Mask.LOCAL_BIAS, self.masked))
 
-    def departures(self, hets: Heterozygotes) -> tuple[np.ndarray, np.ndarray]:
-        """Per heterozygote: its z toward B under balance, and how far a size of 1 shifts it."""
-        shares, weights, rows = self._seen(hets.patient, hets.snps)
+    def departures(self, hets: Heterozygotes, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each `chosen` one: its z toward B under balance, and what a size of 1 adds."""
+        shares, weights, rows = self._seen(hets, chosen)
         roots = np.sqrt(weights)
         z = 2 * (shares - EXPECTED_SHARES[:, BALANCED].take(rows)) * roots
         return np.clip(z, -_MOST_Z, _MOST_Z), roots / 2
 
     def segments(self, hets: Heterozygotes, posteriors: np.ndarray) -> list[Segment]:
         """The stretches in which the tumor is detected as imbalanced."""
-        shares, weights, rows = self._seen(hets.patient, hets.snps)
+        shares, weights, rows = self._seen(hets)
         balanced = EXPECTED_SHARES[:, BALANCED].take(rows)
         even = shares / (shares + (1 - shares) * balanced / (1 - balanced))
         is_reads = self.sites.weights is None

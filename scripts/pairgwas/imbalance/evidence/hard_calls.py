@@ -138,11 +138,14 @@ def _stray_calls(
     return found
 
 
+@kernel
 def _is_noisy(strays: np.ndarray) -> bool:
     """Whether stray calls are clearly too many, for either kind of allele or for both together."""
-    seen, expected = np.column_stack([strays, strays.sum(axis=1)])
-    most = np.maximum(_NOISY_RATIO * expected, expected + _NOISY_Z * np.sqrt(expected + 1))
-    return bool((seen > most).any())
+    seen, expected = strays[0], strays[1]
+    for n, usual in (seen[0], expected[0]), (seen[1], expected[1]), (seen.sum(), expected.sum()):
+        if n > max(_NOISY_RATIO * usual, usual + _NOISY_Z * np.sqrt(usual + 1)):
+            return True
+    return False
 
 
 def _starting_error(normals: Rows, tumors: Rows) -> float:
@@ -199,10 +202,10 @@ class HardCalls:
     def sizes(self) -> np.ndarray:
         return self.ordinary.sizes
 
-    def departures(self, hets: Heterozygotes) -> tuple[np.ndarray, np.ndarray]:
-        emissions = self.emissions_of(hets.patient)
-        residuals = _residuals(emissions.residuals, self.calls[hets.patient], hets.snps)
-        slopes = emissions.slopes.take(hets.snps)
+    def departures(self, hets: Heterozygotes, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        emissions, snps = self.emissions_of(hets.patient), hets.snps[chosen]
+        residuals = _residuals(emissions.residuals, self.calls[hets.patient][chosen], snps)
+        slopes = emissions.slopes.take(snps)
         return residuals * slopes, slopes
 
     def segments(self, hets: Heterozygotes, posteriors: np.ndarray) -> list[Segment]:

@@ -8,10 +8,9 @@ rate e, on a grid. The prior on that grid is fitted by EM (Kiefer and Wolfowitz 
 
 import numpy as np
 from scipy.special import ndtr
-from threadpoolctl import threadpool_limits
 
 from pairgwas.core.compiled.jit import inlined, vector_kernel
-from pairgwas.core.compiled.lanes import fused, lane_access, larger
+from pairgwas.core.compiled.lanes import fused, lane_access, lane_sum, larger
 from pairgwas.core.compiled.single_math import F, exp
 from pairgwas.core.threads import for_each_span
 from pairgwas.imbalance.hmm.states import N_STATES, signed
@@ -48,8 +47,11 @@ _load, _store, _in_all_lanes = lane_access(_LANES, stride=_LANES, kind="float32"
 
 
 @inlined
-def _weigh_points(counts: np.ndarray, logs: np.ndarray) -> None:
-    """(points, sites) likelihoods on any scale, from (counts, sites) with a site in each lane."""
+def _weigh_points(sites: np.ndarray, counts: np.ndarray, logs: np.ndarray) -> None:
+    """Fill `logs` with (points, lanes) likelihoods on any scale, for as many `sites` as fit."""
+    for site in range(min(len(sites), _LANES)):
+        for count in range(_N_COUNTS):
+            counts[count, site] = sites[site, count]
     best = _in_all_lanes(F(-np.inf))
     for point in range(_N_POINTS):
         shown = others = _in_all_lanes(F(0))
@@ -71,11 +73,7 @@ def _posterior_means(counts: np.ndarray, weighted: np.ndarray, means: np.ndarray
     in_lanes, likelihoods = np.zeros((_N_COUNTS, _LANES), F), np.empty(_N_POINTS * _LANES, F)
     sums = np.empty((N_STATES + 1, _LANES), F)
     for first in range(0, len(counts), _LANES):
-        some, found = counts[first : first + _LANES], means[first : first + _LANES]
-        for site in range(len(some)):
-            for count in range(_N_COUNTS):
-                in_lanes[count, site] = some[site, count]
-        _weigh_points(in_lanes, likelihoods)
+        _weigh_points(counts[first:], in_lanes, likelihoods)
         for state in range(0, N_STATES + 1, 4):
             a = b = c = d = _in_all_lanes(F(0))
             for point in range(_N_POINTS):
@@ -92,20 +90,41 @@ def _posterior_means(counts: np.ndarray, weighted: np.ndarray, means: np.ndarray
                 _store(sums, state + i, of_state)
         for state in range(N_STATES):
             _store(sums, state, _load(sums, state) / _load(sums, N_STATES))
-        for site in range(len(some)):
+        found = means[first : first + _LANES]
+        for site in range(len(found)):
             for state in range(N_STATES):
                 found[site, state] = sums[state, site]
 
 
-def _fit_prior(counts: np.ndarray) -> np.ndarray:
+@vector_kernel
+def _fit_prior(counts: np.ndarray, broad: np.ndarray) -> np.ndarray:
     """A few pseudo-sites keep every point of the grid possible, and steady a short chromosome."""
-    prior = broad = _broad_prior()
-    some = counts[:: max(len(counts) // _SITES_FOR_PRIOR, 1)]
-    logs = some @ _LOG_CHANCES
-    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))
+    n_blocks, in_lanes = (len(counts) - 1) // _LANES + 1, np.zeros((_N_COUNTS, _LANES), F)
+    likelihoods, is_site = (
+        np.empty((n_blocks, _N_POINTS * _LANES), F),
+        np.zeros(n_blocks * _LANES, F),
+    )
+    prior, is_site[: len(counts)] = broad.copy(), 1
+    for block in range(n_blocks):
+        _weigh_points(counts[block * _LANES :], in_lanes, likelihoods[block])
     for _ in range(_PRIOR_ROUNDS):
-        sites = prior * ((1 / (likelihoods @ prior)) @ likelihoods)
-        prior = (sites + _IMAGINED_SITES * broad) / (len(likelihoods) + _IMAGINED_SITES)
+        sums = np.zeros((_N_POINTS, _LANES), F)
+        for block in range(n_blocks):
+            first, totals = block * _N_POINTS, _in_all_lanes(F(0))
+            for point in range(_N_POINTS):
+                totals = fused(
+                    _in_all_lanes(prior[point]), _load(likelihoods, first + point), totals
+                )
+            scales = _load(is_site, block) / totals
+            for point in range(_N_POINTS):
+                _store(
+                    sums,
+                    point,
+                    fused(_load(likelihoods, first + point), scales, _load(sums, point)),
+                )
+        for point in range(_N_POINTS):
+            sites = prior[point] * lane_sum(_load(sums, point)) + _IMAGINED_SITES * broad[point]
+            prior[point] = sites / (len(counts) + _IMAGINED_SITES)
     return prior
 
 
@@ -116,8 +135,8 @@ def fit_chances(tumors: np.ndarray) -> np.ndarray:
     that were, and were not, called homozygous for it.
     """
     counts = np.asarray(tumors, np.float32).reshape(len(tumors), -1)
-    with threadpool_limits(1):  # BLAS rounds differently with more threads
-        weighted = _CHANCES_AND_ONE * _fit_prior(counts)[:, None]
+    some = counts[:: max(len(counts) // _SITES_FOR_PRIOR, 1)].copy()
+    weighted = _CHANCES_AND_ONE * _fit_prior(some, _broad_prior())[:, None]
     means = np.empty((len(counts), N_STATES), F)
     for_each_span(
         lambda at: _posterior_means(counts[at], weighted, means[at]), len(counts), _SITES_PER_BLOCK

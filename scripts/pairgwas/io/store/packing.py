@@ -54,21 +54,38 @@ def pack(codes: np.ndarray) -> np.ndarray:
     return packed
 
 
-# The four codes of each byte as the bytes of a word; as they are, and with 0 and 2 exchanged.
-_CODES = np.arange(256)[:, None] >> 2 * np.arange(4) & 3
-_WORDS = np.array([_CODES, _CODES ^ (~_CODES & 1) << 1], np.uint8).view(np.uint32)[..., 0].copy()
+@inlined
+def _spread(byte: np.uint8) -> np.uint32:
+    """Its four codes, as the bytes of a word."""
+    halves = np.uint32((np.uint32(byte) | np.uint32(byte) << 12) & 0x000F000F)
+    return np.uint32((halves | halves << 6) & 0x03030303)
 
 
 @kernel
 def _unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray, codes: np.ndarray) -> None:
-    words = np.empty(packed.shape[1], np.uint32)
+    """Choosing the samples is the slow step, so it is done for four rows at once, in one byte."""
+    words, chosen = np.empty(packed.shape[1], np.uint32), np.empty(len(samples), np.uint8)
     everyone = words.view(np.uint8)
-    for row in range(len(packed)):
-        source, target, table = packed[row], codes[row], _WORDS[np.uint8(flip[row])]
-        for byte in range(len(source)):
-            words[byte] = table[source[byte]]
+    for top in range(0, len(packed), 4):
+        words[:] = 0
+        for row in range(top, min(top + 4, len(packed))):
+            source, shift = packed[row], np.uint32(2 * (row - top))
+            for byte in range(len(source)):
+                words[byte] |= _spread(source[byte]) << shift
         for column in range(len(samples)):
-            target[column] = everyone[samples[column]]
+            chosen[column] = everyone[samples[column]]
+        for row in range(top, min(top + 4, len(packed))):
+            target, place, turn = (
+                codes[row],
+                np.uint8(1 << 2 * (row - top)),
+                np.uint8(2 * flip[row]),
+            )
+            for column in range(len(samples)):
+                is_odd, is_high = (
+                    chosen[column] & place != 0,
+                    chosen[column] & np.uint8(2 * place) != 0,
+                )
+                target[column] = 2 * is_high + 1 if is_odd else 2 * is_high ^ turn
 
 
 def unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray | None = None) -> np.ndarray:

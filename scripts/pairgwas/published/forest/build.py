@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from itertools import chain, count
+from itertools import chain, count, pairwise
 
 import numpy as np
 import pandas as pd
@@ -58,10 +58,9 @@ def find_clusters(edges: Edges, positions: np.ndarray, settings: ForestSettings)
     """The clusters of two or more among variables sorted by position, by their first members."""
     cluster = cast_clusters(edges, positions, settings.delta, settings.cast_t)
     grouped = np.flatnonzero(np.bincount(cluster)[cluster] > 1)
-    clusters: dict[int, list[int]] = {}
-    for number, variable in zip(cluster[grouped].tolist(), grouped.tolist(), strict=True):
-        clusters.setdefault(number, []).append(variable)
-    return list(clusters.values())
+    numbers = pd.factorize(cluster[grouped])[0]
+    members = grouped[np.argsort(numbers, kind="stable")].tolist()
+    return [members[a:b] for a, b in pairwise(offsets_of(np.bincount(numbers)).tolist())]
 
 
 class _Growth:

@@ -29,6 +29,8 @@ _PRODUCTS, _WITH_ALT, _OF_ALT, _SQUARES, _LINKS, _TOWARD_ALT, _SHARES = range(7)
 
 def _windows(store: Store, common: pd.DataFrame) -> list[pd.DataFrame]:
     """The windows that have the most SNPs, with `alt`: 1 if B is ALT, or else the minor allele."""
+    if not any(has_allelic_data(store, chrom) for chrom in store.autosomes):
+        return []
     numbers = common.groupby([common["chrom"], common["pos"] // _WINDOW]).ngroup().to_numpy()
     _, starts, sizes = np.unique(numbers, return_index=True, return_counts=True)
     is_read = [has_allelic_data(store, chrom) for chrom in common["chrom"].to_numpy()[starts]]

@@ -33,6 +33,7 @@ _LOOK: Any = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,  # or matplotlib 3.11 cuts a PDF's font in two, at twice the cost
     "svg.fonttype": "none",
     "svg.hashsalt": "pairgwas",
     "text.parse_math": False,  # a $ in a user's name is a $

@@ -155,7 +155,7 @@ def check_bias(record: dict[str, Any], snps: pd.DataFrame, signals: pd.DataFrame
         notes += ["The negative control finds nothing."] * (not of_control)
     # An untyped lead has its evidence from the typed SNPs around it, and so is checked with them.
     sites, checked = signals["site"].to_numpy(), snps.index[snps["checked_by_flanks"]].to_numpy()
-    reach = NEIGHBORHOOD * ~np.isin(sites, snps.index)
+    reach = NEIGHBORHOOD * (snps.index.get_indexer(sites) < 0)
     is_checked = checked.searchsorted(sites + reach, "right") > checked.searchsorted(sites - reach)
     unchecked = signals["lead_snp"][~is_checked]
     if len(unchecked):

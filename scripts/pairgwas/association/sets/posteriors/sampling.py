@@ -28,11 +28,11 @@ def _sample(
     rows = snps.loc[members["site"]]
     numbers, first, sizes = np.unique(members["segment"], return_index=True, return_counts=True)
     places = list(zip(rows["chrom"].tolist(), rows["pos"].tolist(), strict=True))
+    snp_names = [f"{chrom}\t{pos}" for chrom, pos in places]
+    set_names = [str(places[i : i + n]) for i, n in zip(first, sizes, strict=True)]
     by_member, by_segment = [members[["segment", "site"]]], [pd.DataFrame({"segment": numbers})]
     for model in MODELS:
-        snp_keys = stream_keys((seed, model), (f"{chrom}\t{pos}" for chrom, pos in places))
-        sets = (places[i : i + n] for i, n in zip(first, sizes, strict=True))
-        set_keys = stream_keys((seed, model), sets)
+        snp_keys, set_keys = (stream_keys((seed, model), names) for names in (snp_names, set_names))
         in_multi = members["unlinked"].to_numpy() if model == "loh" else None
         problem = study.problem(rows, model)
         sampled = sample_sets(problem, study.priors, chains, sizes, snp_keys, set_keys, in_multi)

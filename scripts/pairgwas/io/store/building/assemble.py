@@ -44,11 +44,11 @@ def _agreed_sites(join: Join, namers: np.ndarray) -> pd.DataFrame:
     """By position: each agreed site, with any other records that its namer has there."""
     parts = []
     for number in np.unique(namers):
-        agreed, group = join.agreed[namers == number], join.groups[number]
+        agreed, group = join.agreed.compress(namers == number), join.groups[number]
         records, owners, leads = list_records(group, join.chrom)
         named = np.isin(records["pos"], agreed["pos"])
-        records[leads & named] = agreed
-        parts.append(_described(group, join.chrom, records[named], owners[named]))
+        records.put(np.flatnonzero(leads & named), agreed)
+        parts.append(_described(group, join.chrom, records.compress(named), owners[named]))
     return pd.concat(parts).sort_values("pos", kind="stable", ignore_index=True)
 
 

@@ -19,6 +19,7 @@ from pairgwas.io.store.packing import rows_per_block
 from pairgwas.io.store.sites import UNKNOWN, Flaw, site_keys
 
 # Fixed-width, so that a chromosome's records can be read from thousands of filesets in no time.
+# Arrays of them are picked from by take and compress, since indexing is ten times slower.
 RECORD = np.dtype(
     [
         ("chrom", np.int8),
@@ -130,7 +131,7 @@ class ConvertedFileset:
                 n_records += len(sites)
         records, parts = np.concatenate(parts), []
         records["row"] = np.cumsum(records["flaw"] == Flaw.NONE, dtype=np.int32) - 1
-        records = records[np.argsort(site_keys(records["chrom"], records["pos"]), kind="stable")]
+        records = records.take(site_keys(records["chrom"], records["pos"]).argsort(kind="stable"))
         records.tofile(self.folder / "records.bin")
         found = np.unique(records["chrom"], return_index=True, return_counts=True)
         self.spans = {str(c): [int(start), int(n)] for c, start, n in zip(*found, strict=True)}

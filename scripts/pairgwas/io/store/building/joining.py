@@ -54,7 +54,7 @@ class _Share:
         for_each_span(lambda span: place(inside[span]), len(inside), size)
 
     def _place_rows(self, field: CallField, joined: np.ndarray, top: int, at: np.ndarray) -> None:
-        fileset, records, rows = self.fileset, self.records[at], self.rows[at] - top
+        fileset, records, rows = self.fileset, self.records.take(at), self.rows[at] - top
         usable = (records["flaw"] == Flaw.NONE) & (field is not ABSENT)
         for block, samples in enumerate(fileset.blocks):
             n, start = len(samples), self.start + sum(map(len, fileset.blocks[:block]))
@@ -76,10 +76,10 @@ def _at_positions(group: Group, chrom: int, positions: np.ndarray) -> tuple[np.n
     records, owners, leads = list_records(group, chrom)
     lacking = np.zeros(1, RECORD)
     lacking["flaw"] = Flaw.NOT_IN_FILE
-    records, owners = np.append(records[leads], lacking), np.append(owners[leads], 0)
+    records, owners = np.append(records.compress(leads), lacking), np.append(owners[leads], 0)
     rows = records["pos"][:-1].searchsorted(positions)
     rows[records["pos"][rows] != positions] = -1
-    return records[rows], owners[rows]
+    return records.take(rows), owners[rows]
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,8 @@ class Join:
             )
             for owner in np.unique(owners):
                 at = np.flatnonzero(owners == owner)
-                yield _Share(group[owner], samples, start, at, records[at], first[at], second[at])
+                of_sites = records.take(at), first[at], second[at]
+                yield _Share(group[owner], samples, start, at, *of_sites)
             start += len(samples)
 
     def windows(self, field: CallField) -> Iterator[memoryview]:

@@ -62,7 +62,7 @@ def list_records(group: Group, chrom: int) -> tuple[np.ndarray, np.ndarray, np.n
     parts = [fileset.records(chrom) for fileset in group]
     records, filesets = np.concatenate(parts), np.repeat(range(len(parts)), list(map(len, parts)))
     order = np.lexsort((records["flaw"], records["pos"]))
-    records, filesets = records[order], filesets[order]
+    records, filesets = records.take(order), filesets[order]
     leads = np.diff(records["pos"], prepend=-1 << 62) != 0
     usable = records["flaw"] == Flaw.NONE
     repeated = usable & np.isin(records["pos"], records["pos"][usable & ~leads])
@@ -72,7 +72,7 @@ def list_records(group: Group, chrom: int) -> tuple[np.ndarray, np.ndarray, np.n
 
 def _leads(group: Group, chrom: int, up_to: int) -> np.ndarray:
     records, _, leads = list_records(group, chrom)
-    return records[leads & (records["pos"] <= up_to)]
+    return records.compress(leads & (records["pos"] <= up_to))
 
 
 def _different_sites(
@@ -112,6 +112,8 @@ def _why_not_lacking(fileset: ConvertedFileset, leads: np.ndarray, others: np.nd
 
 def require_like_sites(groups: Sequence[Group], chrom: int, up_to: int = 1 << 62) -> None:
     """Stop unless the groups have the same positions, or are VCFs that only differ somewhat."""
+    if len(groups) == 1:
+        return
     first = groups[0][0], _leads(groups[0], chrom, up_to)
     for group in groups[1:]:
         both = first, (group[0], _leads(group, chrom, up_to))
@@ -161,8 +163,9 @@ def agree_on_sites(
         leads, fileset = _leads(group, chrom, up_to), group[0]
         at, usable = positions.searchsorted(leads["pos"]), leads["flaw"] == Flaw.NONE
         is_first = (namers[at] < 0) | (usable & (agreed["flaw"][at] != Flaw.NONE))
-        agreed[at[is_first]], namers[at[is_first]] = leads[is_first], number
-        at, leads = at[usable], leads[usable]
+        agreed.put(at[is_first], leads.compress(is_first))
+        namers[at[is_first]] = number
+        at, leads = at[usable], leads.compress(usable)
         ref = refs[at]
         with_this = np.where((ref == UNKNOWN) | (ref == leads["ref"]), leads["ref"], _DISPUTED)
         refs[at] = np.where(leads["ref"] != UNKNOWN, with_this, ref)
