@@ -62,12 +62,12 @@ THE_PLAN = Plan(RESULTS, Sources.now(without_paths(config), FILES))
 CONFIG_HASH = THE_PLAN.sources.config_hash()
 CAUSES, IS_NEW_PLAN = [], False
 if IS_MAIN:
+    # Only on Linux is it safe to fork with the library's imports loaded.
+    if IS_HOST and sys.platform == "linux":
+        fork_local_jobs(list(dict.fromkeys(job.script for job in JOBS.values())))
     THE_PLAN.add_jobs(JOBS.values(), DOWNLOADED_FILES)
     saved_plan = Plan.saved(RESULTS)
     CAUSES = THE_PLAN.causes_of_rerun(saved_plan)
     IS_NEW_PLAN = bool(CAUSES) or saved_plan.content() != THE_PLAN.content()
     check_options_before_executing(require_honorable_options)
     tell_terminal(steps={job.stage.name: job.stage.step for job in JOBS.values()})
-    # Only on Linux is it safe to fork with the library's imports loaded.
-    if IS_HOST and sys.platform == "linux":
-        fork_local_jobs(list(dict.fromkeys(job.script for job in JOBS.values())))

@@ -11,6 +11,7 @@ import gc
 import logging
 import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from snakemake import cli
@@ -82,4 +83,10 @@ if __name__ == "__main__":
     except (InputError, OSError) as error:
         sys.exit(for_user(f"error: {error_text(error)}").removesuffix("\n"))
     atexit.register(gc.freeze)  # or Python would search all its libraries for garbage, to end
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        # Snakemake leaves a timer running, for which Python would wait a second.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()

@@ -8,7 +8,7 @@ import pandas as pd
 from pairgwas.core.config.discovery import as_sources, split_off_vcfs
 from pairgwas.core.files import atomically, checksum
 from pairgwas.core.tables import parquet
-from pairgwas.core.threads import in_threads
+from pairgwas.core.threads import in_background
 from pairgwas.io.readers import plink
 from pairgwas.io.readers.affymetrix import apt, birdseed
 from pairgwas.io.readers.counts import reader as counts
@@ -37,11 +37,12 @@ def with_readers(files: Sequence[str], reading: Reading) -> Iterator[tuple[Reade
 
 def convert_genotypes(study: Study, files: Sequence[str], reading: Reading, batch: str) -> None:
     reading = replace(reading, probes=study.load(PROBES) if PROBES in study else None)
+    sums = in_background(lambda: list(map(checksum, files)))
     with atomically(study.place_of(CONVERTED, batch=batch)) as folder:
         folder.mkdir()
         for number, (reader, source) in enumerate(with_readers(files, reading)):
             reader.convert(source, reading, folder / str(number))
             if not reader.per_sample:
                 reading.say(f"converted {source[0]}")
-    checksums = pd.DataFrame({"path": files, "sha256": list(in_threads(checksum, files))})
+    checksums = pd.DataFrame({"path": files, "sha256": sums.result()})
     parquet.save(CHECKSUMS, study.place_of(CHECKSUMS, batch=batch), [checksums])

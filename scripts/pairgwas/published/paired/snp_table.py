@@ -1,5 +1,9 @@
 """Both models' estimates, tests and Bayes factors; missing for SNPs with too few calls."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+
 import pandas as pd
 
 from pairgwas.core.p_values import benjamini_hochberg, bonferroni
@@ -14,6 +18,7 @@ from pairgwas.published.paired.priors import PUBLISHED_FIT_COLUMNS, Priors, Stud
 from pairgwas.qc.coverage import modelled
 from pairgwas.qc.outputs import COUNT_COLUMNS, SNPS
 
+_BATCHES_AT_ONCE = 4
 _CALIBRATED_FROM = ["loh_guarded_lrt", "loh_information", "published_lrt_p"]
 
 
@@ -31,13 +36,28 @@ def _fit_both_models(snps: pd.DataFrame, penalty: Penalty, published_risk: str) 
     return pd.concat(parts, axis=1).set_axis(snps.index)
 
 
+def _by_counts(
+    work: Callable[[pd.DataFrame], pd.DataFrame], batches: Iterator[pd.DataFrame]
+) -> Iterator[tuple[pd.Index, pd.DataFrame]]:
+    """Runs of sites, each with the results of its modelled SNPs.
+
+    SNPs that have the same counts share the work. In a cohort of 100, that halves it.
+    """
+    while several := list(islice(batches, _BATCHES_AT_ONCE)):
+        snps = pd.concat(several)
+        fitted = modelled(snps)
+        tables = fitted.groupby(COUNT_COLUMNS, sort=False).ngroup()
+        results = work(fitted[~tables.duplicated()])
+        yield snps.index, results.take(tables).set_axis(fitted.index)
+
+
 def fit_snps(study: Study, penalty: Penalty, published_risk: str) -> Parts:
     """Estimate and test each SNP, and adjust the p-values over the whole study."""
+    fit = partial(_fit_both_models, penalty=penalty, published_risk=published_risk)
     summaries = []
-    for snps in study.batches(SNPS, [*COUNT_COLUMNS, "no_models"]):
-        fits = _fit_both_models(modelled(snps), penalty, published_risk)
+    for sites, fits in _by_counts(fit, study.batches(SNPS, [*COUNT_COLUMNS, "no_models"])):
         summaries.append(fits[_CALIBRATED_FROM].copy())
-        yield FITS, fits.reindex(snps.index)
+        yield FITS, fits.reindex(sites)
     fits = pd.concat(summaries)
     statistic, information, published_p = (fits[name].to_numpy() for name in _CALIBRATED_FROM)
     tau = calibration.estimate_tau(statistic, information)
@@ -59,7 +79,10 @@ def weigh_snps(study: Study, priors: Priors, published_risk: str) -> Parts:
     """Each SNP's Bayes factor under both models."""
     of_study = study_priors(study, priors, published_risk)
     columns = [*COUNT_COLUMNS, *PUBLISHED_FIT_COLUMNS, "no_models"]
-    for snps in study.snp_batches([SNPS, FITS], columns):
-        fitted = modelled(snps)
-        factors = {f"{m}_log_bf": log_bayes_factors(of_study.problem(fitted, m)) for m in MODELS}
-        yield EVIDENCE, pd.DataFrame(factors, fitted.index).reindex(snps.index)
+
+    def weigh(snps: pd.DataFrame) -> pd.DataFrame:
+        factors = {f"{m}_log_bf": log_bayes_factors(of_study.problem(snps, m)) for m in MODELS}
+        return pd.DataFrame(factors)
+
+    for sites, factors in _by_counts(weigh, study.snp_batches([SNPS, FITS], columns)):
+        yield EVIDENCE, factors.reindex(sites)
