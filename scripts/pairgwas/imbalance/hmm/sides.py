@@ -24,7 +24,7 @@ SHARES = np.r_[0.5, MEANINGFUL[1:]].astype(np.float32)
 _TAIL = N_STATES - LANES
 _side_a = lane_shuffle(0, 11, 12, 13, 14, 15, 0, 0)
 _head, _tail = lane_shuffle(0, 1, 2, 3, 4, 5, 9, 10), lane_shuffle(3, 4, 5, 9, 10, 11, 12, 13)
-_ROWS_AHEAD = 16
+_ROWS_AHEAD = 32
 
 
 @inlined
