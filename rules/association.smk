@@ -106,7 +106,7 @@ if stage := STAGES.get("stratify"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **strata_needs()
+        resources: **scaled_needs(genome=300, chromosome=1000, calls=1000, minutes=3)
         script: "../scripts/stratify.py"
 
 

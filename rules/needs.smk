@@ -3,10 +3,8 @@
 from pairgwas.core.config.discovery import genotype_kind, split_off_vcfs, vcfs_beside_counts
 from pairgwas.core.files import read_json
 from pairgwas.core.shards import shards_for
-from pairgwas.io.people.outputs import FROM_BARCODES
 from pairgwas.io.readers.outputs import GERMLINE
 from pairgwas.io.store.outputs import STORE
-from pairgwas.qc.outputs import PATIENTS
 
 KIND = genotype_kind(config["genotypes"])
 GENOTYPE_MB = sum(map(os.path.getsize, FILES.get("genotypes", []))) / 1e6
@@ -102,27 +100,6 @@ def scaled_needs(genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800
         return int((10 + minutes * work) * attempt)
 
     return {"mem_mb": memory, "runtime": runtime}
-
-
-def has_strata():
-    """They are asked for, or else come from the kept patients' barcodes and ancestries."""
-    import pandas as pd  # slow to import, and only one job asks
-
-    paths = [RESULTS / table.work for table in (PATIENTS, FROM_BARCODES)]
-    if config["strata"] or not all(map(os.path.exists, paths)):
-        return True
-    patients, from_barcodes = map(pd.read_parquet, paths)
-    kept = patients.loc[patients["reason"] == "", ["patient", "ancestry"]].merge(from_barcodes)
-    return kept.drop(columns="patient").nunique().max() > 1
-
-
-def strata_needs():
-    needs = scaled_needs(genome=300, chromosome=1000, calls=1000, minutes=3)
-
-    def memory(wildcards, input, attempt):
-        return (needs if has_strata() else scaled_needs())["mem_mb"](wildcards, input, attempt)
-
-    return needs | {"mem_mb": memory}
 
 
 def untyped_needs():

@@ -5,7 +5,7 @@ prior, then a row of ones. A pattern lists its row for each child, and a missing
 row of ones, so it drops out of the likelihood.
 
 Children in LD show few combinations of values. So they are multiplied in pairs, then in pairs of
-pairs, and each distinct product gets a further row.
+pairs, and each distinct product gets a further row. A small cluster is not worth that.
 """
 
 from typing import NamedTuple
@@ -14,26 +14,30 @@ import numpy as np
 
 from pairgwas.core.compiled.jit import kernel
 
+_MOST_UNSHARED = 14
 _MOST_UNSCALED = 8  # children in a product, so that two such multiply to no denormal number
 
 
 class Products(NamedTuple):
-    """pairs: the two rows that make each further row, and last the two that make each pattern.
+    """operands: the two rows that make each further row, and last the two that make each pattern.
+    In a small cluster, they are the patterns themselves.
 
     The first `n_unscaled` are plain products. Each of the others is scaled to a sum of 1, and that
     sum is a factor in the likelihood of as many `people` as have the product.
     """
 
-    pairs: np.ndarray
+    operands: np.ndarray
     people: np.ndarray
     n_unscaled: int
     n_patterns: int
 
 
 @kernel
-def shared_products(patterns: np.ndarray, counts: np.ndarray, n_rows: int) -> Products:
+def shared_products(patterns: np.ndarray, counts: np.ndarray, n_rows: int, k: int) -> Products:
     """`patterns` is (patterns, two children or more), and `counts` has their people."""
     n_patterns, n_children = patterns.shape
+    if k == 3 and n_children <= _MOST_UNSHARED:
+        return Products(patterns, counts, 0, n_patterns)
     most, ones = n_patterns * (n_children - 1), n_rows - 1
     pairs, people = np.empty((most, 2), np.int64), np.zeros(most)
     # The products that begin with a row are chained, from the last that was made.

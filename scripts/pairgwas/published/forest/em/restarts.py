@@ -59,15 +59,14 @@ def fit_classes(
 ) -> float:
     """Fill `best`, (rows, classes), from the best restart, and return its log-likelihood."""
     n_rows, k = best.shape
-    products = shared_products(patterns, counts, n_rows)
-    all_rows = n_rows + len(products.pairs) - products.n_patterns
+    products = shared_products(patterns, counts, n_rows, k)
+    all_rows = n_rows + len(products.operands) - products.n_patterns
     theta, sums = np.ones((_BLOCKS, all_rows, k, LANES)), np.zeros((_BLOCKS, all_rows, k, LANES))
     of_parameters = sums[:, :n_rows]
     of_parameters[:] = 1
     # Those of this step and of the last, each beside its inverse.
     n_factors = 2 * len(products.people)
     factors, bounds = np.ones((_BLOCKS, 2, n_factors, LANES)), np.empty(_AT_ONCE)
-    in_a_row = factors.reshape(-1)
     least_gain, highest = LEAST_GAIN_PER_PERSON * counts.sum(), -np.inf
     for done in range(0, restarts, _AT_ONCE):
         running = min(_AT_ONCE, restarts - done)
@@ -89,9 +88,8 @@ def fit_classes(
                 if bounds[np.uint64(restart)] > _ROUNDING * least_gain and not is_last:
                     continue
                 block, lane = divmod(restart, LANES)
-                new, old = (2 * block + now) * n_factors, (2 * block + 1 - now) * n_factors
-                reached = log_likelihood(products.people, in_a_row, new * LANES + lane)
-                before = log_likelihood(products.people, in_a_row, old * LANES + lane)
+                reached = log_likelihood(products.people, factors[block, now, ::2, lane])
+                before = log_likelihood(products.people, factors[block, 1 - now, ::2, lane])
                 if reached - before < least_gain or is_last:
                     # A tie goes to the one that ended first, and then to the one that began first.
                     if reached > highest or (reached == highest and numbers[restart] < winner):

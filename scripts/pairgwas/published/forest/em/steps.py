@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pairgwas.core.compiled.fast_math import fast_log
-from pairgwas.core.compiled.jit import inlined, vector_kernel
+from pairgwas.core.compiled.jit import inlined
 from pairgwas.core.compiled.lanes import fused, lane_access
 from pairgwas.published.forest.em.products import Products
 
@@ -69,7 +69,7 @@ def _note_factor(factors: np.ndarray, places: Places, number: int, total: Any) -
 @inlined
 def _operands(products: Products, number: int, k: int, at: int) -> tuple[int, int]:
     pair = np.uint64(number)
-    return at + products.pairs[pair, 0] * k, at + products.pairs[pair, 1] * k
+    return at + products.operands[pair, 0] * k, at + products.operands[pair, 1] * k
 
 
 @inlined
@@ -78,7 +78,7 @@ def _multiply(
 ) -> Any:
     """Fill the further rows, and return a lower bound on the gain in their factors."""
     gain = splat(0.0)
-    for number in range(len(products.pairs) - products.n_patterns):
+    for number in range(len(products.operands) - products.n_patterns):
         left, right = _operands(products, number, k, places[0])
         made, total = places[1] + (2 + number) * k, splat(0.0)
         for c in range(k):
@@ -126,21 +126,23 @@ def _expect(
 def _expect_three(
     products: Products, theta: np.ndarray, sums: np.ndarray, factors: np.ndarray, places: Places
 ) -> Any:
-    """As `_expect`, in registers. Nearly all clusters have three classes."""
+    """As `_expect`, in registers and for any number of operands. Most have three classes."""
     gain, prior = splat(0.0), places[1]
     prior_0, prior_1, prior_2 = load(theta, prior), load(theta, prior + 1), load(theta, prior + 2)
     of_0, of_1, of_2 = load(sums, prior), load(sums, prior + 1), load(sums, prior + 2)
     for factor in range(len(products.people) - products.n_patterns, len(products.people)):
-        left, right = _operands(products, products.n_unscaled + factor, 3, places[0])
-        a = prior_0 * load(theta, left) * load(theta, right)
-        b = prior_1 * load(theta, left + 1) * load(theta, right + 1)
-        c = prior_2 * load(theta, left + 2) * load(theta, right + 2)
+        rows = products.operands[np.uint64(products.n_unscaled + factor)]
+        a, b, c = prior_0, prior_1, prior_2
+        for child in range(np.uint64(len(rows))):
+            cell = places[0] + 3 * rows[child]
+            a, b, c = a * load(theta, cell), b * load(theta, cell + 1), c * load(theta, cell + 2)
         inverse, rise = _note_factor(factors, places, factor, a + b + c)
         people = splat(products.people[np.uint64(factor)])
         gain, scale = fused(people, rise, gain), inverse * people
         a, b, c = a * scale, b * scale, c * scale
         of_0, of_1, of_2 = of_0 + a, of_1 + b, of_2 + c
-        for cell in (left, right):
+        for child in range(np.uint64(len(rows))):
+            cell = places[0] + 3 * rows[child]
             _add(sums, cell, a)
             _add(sums, cell + 1, b)
             _add(sums, cell + 2, c)
@@ -153,7 +155,7 @@ def _expect_three(
 @inlined
 def _hand_down(products: Products, k: int, sums: np.ndarray, places: Places) -> None:
     """Move each further row's expected counts to the two rows that made it."""
-    for number in range(len(products.pairs) - products.n_patterns - 1, -1, -1):
+    for number in range(len(products.operands) - products.n_patterns - 1, -1, -1):
         left, right = _operands(products, number, k, places[0])
         made = places[1] + (2 + number) * k
         for c in range(k):
@@ -184,10 +186,14 @@ def step(
     return gain
 
 
-@vector_kernel
-def log_likelihood(people: np.ndarray, factors: np.ndarray, first: int) -> float:
-    """From one restart's factors, of which the first is at `first` of the flat `factors`."""
+@inlined
+def log_likelihood(people: np.ndarray, factors: np.ndarray) -> float:
+    """From one restart's factors.
+
+    Two children can fit equally well in many ways, and last digits then choose the restart. So the
+    sum is taken in order, or a forest would differ from that of an earlier release.
+    """
     total = 0.0
-    for factor in range(len(people)):
-        total += fast_log(factors[np.uint64(first + 2 * LANES * factor)]) * people[factor]
+    for factor in range(len(factors)):
+        total += fast_log(factors[factor]) * people[factor]
     return total
