@@ -6,7 +6,7 @@ from pairgwas.imbalance.by_patient import gather
 from pairgwas.imbalance.phasing.given import given_phase
 from pairgwas.imbalance.phasing.phaser import Phase, phase
 from pairgwas.io.store.fields import DEPTHS
-from pairgwas.io.store.packing import FIRST_HAS_A
+from pairgwas.io.store.packing import FIRST_HAS_A, as_calls
 from support.fits import assert_same_fits, fit_block, simulated
 
 
@@ -36,3 +36,9 @@ def test_a_fit_is_the_same_in_small_blocks_on_disk(monkeypatch, call_field, is_g
     phased, on_disk = fit()
     assert isinstance(phased.first, OnDisk) and in_memory.snps.n_informative.max() > 5
     assert_same_fits(in_memory, on_disk)
+
+
+@pytest.mark.parametrize("value", [-255, -1, 4, 256])
+def test_a_value_that_is_no_call_is_refused_before_it_can_wrap_into_one(value):
+    with pytest.raises(ValueError, match="copies of B"):
+        as_calls(np.array([[0, value]]))

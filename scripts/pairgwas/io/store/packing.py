@@ -27,10 +27,9 @@ def row_blocks(shape: tuple[int, ...]) -> list[slice]:
 
 def as_calls(values: np.ndarray) -> np.ndarray:
     """As kernels take them. They look calls up in tables, so any other value is refused."""
-    calls = np.ascontiguousarray(values, np.uint8)
-    if calls.max(initial=0) > MISSING:
+    if values.min(initial=0) < 0 or values.max(initial=0) > MISSING:
         raise ValueError("calls must be copies of B, or MISSING")
-    return calls
+    return np.ascontiguousarray(values, np.uint8)
 
 
 @kernel
