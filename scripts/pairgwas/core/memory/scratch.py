@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from pairgwas.core.threads import spans
 
-MOST_HELD_BYTES, _COPIED_BYTES = 384 << 20, 4 << 20
+MOST_HELD_BYTES, _COPIED_BYTES = 448 << 20, 4 << 20
 _held: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 _deciding = threading.Lock()
 

@@ -67,6 +67,17 @@ def _require_unique_keys(table: Table, path: Path) -> None:
         raise Mismatch(f"{table.paths[0]}: {table.key} is repeated or out of order")
 
 
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        path,
+        schema,
+        use_dictionary=False,
+        compression={f.name: "none" if f.type == pa.float64() else "lz4" for f in schema},
+        write_statistics=["site", "chrom"],  # `load` finds rows by these
+        write_batch_size=BATCH_ROWS,
+    )
+
+
 @contextmanager
 def saving(table: Table, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     """A function that adds rows. It must be called at least once, always with the same columns."""
@@ -79,11 +90,7 @@ def saving(table: Table, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]
                 rows = checked(table, part)
                 schema = _schema(table, rows)
                 if writer is None:
-                    codecs = {f.name: "none" if f.type == pa.float64() else "lz4" for f in schema}
-                    writer = pq.ParquetWriter(
-                        scratch, schema, use_dictionary=False, compression=codecs
-                    )
-                    stack.enter_context(writer)
+                    writer = stack.enter_context(_writer(scratch, schema))
                 if schema != writer.schema:
                     raise Mismatch(f"{table.paths[0]}: its parts have different columns")
                 if len(rows):

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pairgwas.association.sets.layout import load_layouts
-from pairgwas.association.sets.outputs import SAMPLED_MEMBERS, SAMPLED_SEGMENTS
+from pairgwas.association.sets.outputs import SAMPLED_MEMBERS, SAMPLED_SEGMENTS, layout_tables
 from pairgwas.core.compiled.random_streams import stream_keys
 from pairgwas.core.shards import consecutive_share
+from pairgwas.core.tables.parquet import beside
 from pairgwas.io.study import Study
 from pairgwas.io.writing import Parts
 from pairgwas.published.paired.mcmc import Chains, sample_sets
@@ -47,12 +47,16 @@ def _sample(
 def sample_segments(
     study: Study, priors: Priors, published_risk: str, chains: Chains, seed: int
 ) -> Parts:
-    """This shard's share of each chromosome's segments."""
-    fitted_priors = study_priors(study, priors, published_risk)
-    columns = ["chrom", "pos", *COUNT_COLUMNS, *PUBLISHED_FIT_COLUMNS]
-    for chrom, layout, snps in load_layouts(study, "genes", [SNPS, FITS], columns):
-        share = consecutive_share(layout.segments["n_snps"].to_numpy(), study.shard, study.n_shards)
-        members = layout.members[layout.members["segment"].between(share.start, share.stop - 1)]
+    """This shard's run of the genome's segments."""
+    fitted_priors, layout = study_priors(study, priors, published_risk), layout_tables("genes")
+    segments = study.load(layout.segments, ["chrom", "segment", "n_snps"])
+    share = consecutive_share(segments["n_snps"].to_numpy(), study.shard, study.n_shards)
+    for chrom, own in segments.iloc[share].groupby("chrom"):
+        members = study.load(layout.members, chrom=chrom)
+        members = members[members["segment"].isin(own["segment"])]
+        sites = pd.Index(members["site"].unique())
+        counts = study.load(SNPS, ["chrom", "pos", *COUNT_COLUMNS], sites=sites)
+        snps = beside(counts, study.load(FITS, PUBLISHED_FIT_COLUMNS, sites=sites))
         by_member, by_segment = _sample(members, snps, fitted_priors, chains, seed)
         yield SAMPLED_MEMBERS, by_member.assign(chrom=chrom)
         yield SAMPLED_SEGMENTS, by_segment.assign(chrom=chrom)

@@ -124,16 +124,21 @@ def _expect(
 
 @inlined
 def _expect_three(
-    products: Products, theta: np.ndarray, sums: np.ndarray, factors: np.ndarray, places: Places
+    products: Products,
+    width: int,
+    theta: np.ndarray,
+    sums: np.ndarray,
+    factors: np.ndarray,
+    places: Places,
 ) -> Any:
-    """As `_expect`, in registers and for any number of operands. Most have three classes."""
+    """As `_expect`, in registers and for any `width` of operands. Most have three classes."""
     gain, prior = splat(0.0), places[1]
     prior_0, prior_1, prior_2 = load(theta, prior), load(theta, prior + 1), load(theta, prior + 2)
     of_0, of_1, of_2 = load(sums, prior), load(sums, prior + 1), load(sums, prior + 2)
     for factor in range(len(products.people) - products.n_patterns, len(products.people)):
         rows = products.operands[np.uint64(products.n_unscaled + factor)]
         a, b, c = prior_0, prior_1, prior_2
-        for child in range(np.uint64(len(rows))):
+        for child in range(np.uint64(width)):
             cell = places[0] + 3 * rows[child]
             a, b, c = a * load(theta, cell), b * load(theta, cell + 1), c * load(theta, cell + 2)
         inverse, rise = _note_factor(factors, places, factor, a + b + c)
@@ -141,7 +146,7 @@ def _expect_three(
         gain, scale = fused(people, rise, gain), inverse * people
         a, b, c = a * scale, b * scale, c * scale
         of_0, of_1, of_2 = of_0 + a, of_1 + b, of_2 + c
-        for child in range(np.uint64(len(rows))):
+        for child in range(np.uint64(width)):
             cell = places[0] + 3 * rows[child]
             _add(sums, cell, a)
             _add(sums, cell + 1, b)
@@ -178,8 +183,13 @@ def step(
     """From expected counts to `theta` and new counts. Returns a lower bound on the gain."""
     _maximize(first_rows, k, sums, theta, places[0])
     gain = _multiply(products, k, theta, factors, places)
-    if k == 3:
-        gain = gain + _expect_three(products, theta, sums, factors, places)
+    width = products.operands.shape[1]
+    if k == 3 and width == 2:  # known sizes unroll the loops
+        gain = gain + _expect_three(products, 2, theta, sums, factors, places)
+    elif k == 3 and width == 3:
+        gain = gain + _expect_three(products, 3, theta, sums, factors, places)
+    elif k == 3:
+        gain = gain + _expect_three(products, width, theta, sums, factors, places)
     else:
         gain = gain + _expect(products, k, theta, sums, factors, places)
     _hand_down(products, k, sums, places)
