@@ -11,7 +11,7 @@ if stage := STAGES.get("map_sets"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=30, chromosome=1100)
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/map_sets.py"
 
 
@@ -25,7 +25,7 @@ if stage := STAGES.get("find_signals"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=40, chromosome=600, calls=100)
-        priority: 5
+        priority: Priority.ANSWER
         script: "../scripts/find_signals.py"
 
 
@@ -39,7 +39,7 @@ if stage := STAGES.get("rank_genes"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=80, chromosome=600)
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/rank_genes.py"
 
 
@@ -54,7 +54,7 @@ if stage := STAGES.get("tabulate_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=100, base=1200, minutes=2)
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/tabulate_snps.py"
 
 
@@ -68,6 +68,7 @@ if stage := STAGES.get("rank_trees"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=250, chromosome=450)
+        priority: Priority.MIDDLING
         script: "../scripts/rank_regions.py"
 
 
@@ -106,7 +107,7 @@ if stage := STAGES.get("stratify"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(genome=300, chromosome=1000, calls=1000, minutes=3)
+        resources: **strata_needs()
         script: "../scripts/stratify.py"
 
 
@@ -120,6 +121,7 @@ if stage := STAGES.get("export_summary"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=30, chromosome=450)
+        priority: Priority.MIDDLING
         script: "../scripts/export_summary.py"
 
 

@@ -21,7 +21,7 @@ if "refflat" in TO_DOWNLOAD:
             TO_DOWNLOAD["refflat"],
         log:
             "downloads/download_refflat.log",
-        priority: 10
+        priority: Priority.FIRST
         localrule: True
         conda: ENVIRONMENT
         resources: **fixed_needs()
@@ -39,7 +39,7 @@ if "gdc_listing" in TO_DOWNLOAD:
             TO_DOWNLOAD["gdc_listing"],
         log:
             "downloads/download_mutations.log",
-        priority: 10
+        priority: Priority.FIRST
         localrule: True
         conda: ENVIRONMENT
         resources: **fixed_needs(minutes=120)

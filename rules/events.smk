@@ -9,7 +9,7 @@ if stage := STAGES.get("read_copy_numbers"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 6
+        priority: Priority.OTHER_INPUTS
         resources: **fixed_needs(mem_mb=2000, minutes=20)
         message: "Reading the copy numbers"
         script: "../scripts/read_copy_numbers.py"

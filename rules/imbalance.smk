@@ -1,5 +1,4 @@
 # What each rule reads and writes is declared in scripts/pairgwas/pipeline/stages/imbalance.py.
-# Most later stages wait for these, so they have priority.
 
 if stage := STAGES.get("phase_normals"):
 
@@ -29,7 +28,7 @@ if stage := STAGES.get("scan_tumors"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         resources: **scaled_needs(genome=10, chromosome=2000, samples=60, base=1100, minutes=6)
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/scan_tumors.py"
 
 
@@ -43,5 +42,5 @@ if stage := STAGES.get("score_retention"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=450, chromosome=250)
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/score_retention.py"

@@ -10,7 +10,7 @@ if stage := STAGES.get("inspect_genotypes"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 10
+        priority: Priority.FIRST
         localrule: True
         resources: **fixed_needs()
         message:
@@ -27,7 +27,7 @@ if stage := STAGES.get("read_roster"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 10
+        priority: Priority.FIRST
         localrule: True
         resources: **fixed_needs()
         message:
@@ -44,7 +44,7 @@ if stage := STAGES.get("read_genes"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 6
+        priority: Priority.OTHER_INPUTS
         localrule: True
         resources: **fixed_needs()
         script: "../scripts/read_genes.py"
@@ -59,7 +59,7 @@ if stage := STAGES.get("read_domains"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        priority: 6
+        priority: Priority.OTHER_INPUTS
         localrule: True
         resources: **fixed_needs()
         script: "../scripts/read_domains.py"

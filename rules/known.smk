@@ -11,7 +11,7 @@ if stage := STAGES.get("score_untyped"):
         conda: ENVIRONMENT
         threads: 4 if VARIANT_MB > 50 else 1
         resources: **untyped_needs()
-        priority: 5
+        priority: Priority.ANSWER
         script: "../scripts/score_untyped.py"
 
 

@@ -1,10 +1,13 @@
-# The shards of a study, and the threads, memory and time that its rules ask for.
+# The shards of a study, and the priority, threads, memory and time that its rules ask for.
+
+import csv
 
 from pairgwas.core.config.discovery import genotype_kind, split_off_vcfs, vcfs_beside_counts
 from pairgwas.core.files import read_json
 from pairgwas.core.shards import shards_for
 from pairgwas.io.readers.outputs import GERMLINE
 from pairgwas.io.store.outputs import STORE
+from pairgwas.qc.outputs import PATIENT_LIST
 
 KIND = genotype_kind(config["genotypes"])
 GENOTYPE_MB = sum(map(os.path.getsize, FILES.get("genotypes", []))) / 1e6
@@ -14,6 +17,16 @@ THREADS = 4 if GENOTYPE_MB > 50 else 1
 ALIGNMENT_MB = sum(map(os.path.getsize, FILES.get("alignments", []))) / 1e6
 VARIANT_MB = sum(map(os.path.getsize, FILES.get("variants", []))) / 1e6
 COUNTING_THREADS = 4 if ALIGNMENT_MB > 2000 else 1
+
+
+class Priority:
+    """Jobs that can find a fault in the input go first, and then those that lead to the answer.
+    Of the rest, the longest chains go first, so that no core waits at the end.
+    """
+
+    FIRST, OTHER_INPUTS = 12, 7
+    ANSWER, TOWARD_ANSWER = 6, 5
+    FOREST, MODELS, LONG, MIDDLING = 4, 3, 2, 1
 
 
 def memory_for_counts():
@@ -100,6 +113,26 @@ def scaled_needs(genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800
         return int((10 + minutes * work) * attempt)
 
     return {"mem_mb": memory, "runtime": runtime}
+
+
+def may_have_strata():
+    """Barcodes and ancestries give strata unasked."""
+    path = RESULTS / PATIENT_LIST.public
+    if config["strata"] or not path.exists():
+        return True
+    text = path.read_text("utf-8")
+    patients = csv.DictReader(text.splitlines(), delimiter="\t")
+    return "TCGA-" in text or len({row["ancestry"] for row in patients if row["kept"] == "true"}) > 1
+
+
+def strata_needs():
+    """With no stratum, the job reads no SNP."""
+    busy, idle = scaled_needs(genome=300, chromosome=1000, calls=1000, minutes=3), scaled_needs()
+
+    def memory(wildcards, input, attempt):
+        return (busy if may_have_strata() else idle)["mem_mb"](wildcards, input, attempt)
+
+    return busy | {"mem_mb": memory}
 
 
 def untyped_needs():

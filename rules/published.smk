@@ -1,5 +1,4 @@
 # What each rule reads and writes is declared in scripts/pairgwas/pipeline/stages/published.py.
-# These begin the longest chains of jobs, so they go before the short jobs that end none.
 
 if stage := STAGES.get("fit_snps"):
 
@@ -12,7 +11,7 @@ if stage := STAGES.get("fit_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(genome=280, minutes=2)
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/fit_snps.py"
 
 
@@ -27,7 +26,7 @@ if stage := STAGES.get("weigh_snps"):
         conda: ENVIRONMENT
         threads: threads_beside_shards
         resources: **scaled_needs(base=900)
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/weigh_snps.py"
 
 
@@ -46,7 +45,7 @@ if stage := STAGES.get("sample_segments"):
                 chromosome=400,
                 minutes=math.prod(config["mcmc"][key] for key in ("chains", "draws", "thin")) / 300,
             ),
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/sample_segments.py"
 
 
@@ -61,7 +60,7 @@ if stage := STAGES.get("grow_forest"):
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
         resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8)
-        priority: 3
+        priority: Priority.FOREST
         script: "../scripts/grow_forest.py"
 
 
@@ -79,7 +78,7 @@ if stage := STAGES.get("associate_nodes"):
             **scaled_needs(
                 calls=3000, minutes=config["association"]["permutations"] / 250
             ),
-        priority: 2
+        priority: Priority.MODELS
         script: "../scripts/associate_nodes.py"
 
 
@@ -93,7 +92,7 @@ if stage := STAGES.get("judge_nodes"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=1200, chromosome=2400)
-        priority: 2
+        priority: Priority.LONG
         script: "../scripts/judge_nodes.py"
 
 
@@ -107,5 +106,5 @@ if stage := STAGES.get("join_forest"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=50, chromosome=900)
-        priority: 2
+        priority: Priority.LONG
         script: "../scripts/join_forest.py"

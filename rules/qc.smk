@@ -39,7 +39,7 @@ if stage := STAGES.get("filter_snps"):
         conda: ENVIRONMENT
         threads: THREADS
         resources: **scaled_needs(genome=30, chromosome=650)
-        priority: 5
+        priority: Priority.ANSWER
         script: "../scripts/filter_snps.py"
 
 

@@ -10,7 +10,7 @@ if stage := STAGES.get("draw_loci"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=30, chromosome=700, base=1000)
-        priority: 1
+        priority: Priority.LONG
         script: "../scripts/draw_loci.py"
 
 
@@ -24,6 +24,7 @@ if stage := STAGES.get("draw_findings"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=250, base=900)
+        priority: Priority.MIDDLING
         script: "../scripts/draw_findings.py"
 
 
@@ -50,6 +51,7 @@ if stage := STAGES.get("draw_results"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(genome=170, base=900)
+        priority: Priority.MIDDLING
         script: "../scripts/draw_results.py"
 
 

@@ -11,7 +11,7 @@ if stage := STAGES.get("read_consequences"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=1500 if "annotations" in config["rare"] else 1000, minutes=20)
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/read_consequences.py"
 
 
@@ -26,7 +26,7 @@ if stage := STAGES.get("read_carriers"):
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=1000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
         message: "Reading the rare variants of batch {wildcards.batch}"
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/read_carriers.py"
 
 
@@ -41,7 +41,7 @@ if stage := STAGES.get("read_tumors"):
         conda: ENVIRONMENT
         resources: **fixed_needs(mem_mb=2000, minutes=10 + GENOTYPE_MB / len(stage.jobs) / 100)
         message: "Reading the carriers' tumors in batch {wildcards.batch}"
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/read_tumors.py"
 
 
@@ -57,7 +57,7 @@ if stage := STAGES.get("count_carriers"):
         threads: COUNTING_THREADS
         resources: **counting_needs()
         message: "Counting the carriers' reads in batch {wildcards.batch}"
-        priority: 4
+        priority: Priority.TOWARD_ANSWER
         script: "../scripts/count_carriers.py"
 
 
@@ -71,7 +71,7 @@ if stage := STAGES.get("find_second_hits"):
         params: **stage.params
         conda: ENVIRONMENT
         resources: **scaled_needs(calls=100, minutes=2, base=1100)
-        priority: 5
+        priority: Priority.ANSWER
         script: "../scripts/find_second_hits.py"
 
 

@@ -160,6 +160,14 @@ def test_each_stage_leaves_its_timings(study):
         assert read(timings).max_rss[0] > 50
 
 
+def test_a_study_asks_memory_for_strata_only_if_it_has_any(study):
+    def request(config):
+        planned = run(study[0], config, "--dry-run", "--forcerun", "stratify")
+        return int(re.search(r"rule stratify:.*?mem_mb=(\d+)", planned, re.S)[1])
+
+    assert request(study[1] | {"strata": []}) == 800 < request(study[1])
+
+
 def test_a_second_run_does_nothing(study):
     assert planned_rules(*study) == []
 
