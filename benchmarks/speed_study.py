@@ -22,7 +22,7 @@ SEQUENCED = {
     "small_dense": (5000, 100, 1, 333),
     "dense": (300_000, 500, 1, 333),
     "dense_2000": (300_000, 2000, 1, 333),
-    "genome": (5_200_000, 200, 22, 550),
+    "genome": (5_200_000, 500, 22, 550),
 }
 
 
@@ -49,6 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=[*SIZES, *SEQUENCED], action="append")
     parser.add_argument("--beside", metavar="COMMIT", help="such as 3c6e6b7, the release 0.2.0")
+    parser.add_argument("--repeats", type=int, default=1, help="the versions take turns")
     options, totals, stages = parser.parse_args(), [], []
     versions = {options.beside: checkout(options.beside)} if options.beside else {}
     versions["this"] = Path(__file__).resolve().parents[1]
@@ -56,7 +57,7 @@ def main() -> None:
         for name in ("small", "small_dense"):
             run_study(simulated(name), source)  # compiles the kernels
     for name in options.size or SIZES:
-        for version, source in versions.items():
+        for version, source in [*versions.items()] * options.repeats:
             elapsed, results = run_study(simulated(name), source), OUT / name / "results/simulated"
             jobs, report_mb = usage(results), (results / "report.html").stat().st_size / 1e6
             ended, answered = ((results / n).stat().st_mtime for n in ("run.json", "signals.tsv"))
