@@ -54,8 +54,9 @@ def aligned_pairs(n: int) -> float:
 
 
 def with_imputation(n: int) -> Path:
-    size = ["--pairs", 300, "--snps", n + 5000, "--untyped", n / (n + 5000), "--chromosomes", 1]
-    return cohort(f"imputed_{n}", "--format", "plink", *size, "--spacing", 50_000_000 // (n + 5000))
+    snps = n + 25_000
+    size = ["--pairs", 300, "--snps", snps, "--untyped", n / snps, "--spacing", 200_000_000 // snps]
+    return cohort(f"imputed_{n}", "--format", "plink", *size, "--chromosomes", 1)
 
 
 def imputed_variants(n: int) -> float:
