@@ -27,7 +27,10 @@ if stage := STAGES.get("scan_tumors"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
-        resources: **scaled_needs(genome=10, chromosome=2000, samples=60, base=1100, minutes=6)
+        resources:
+            **scaled_needs(
+                genome=10, chromosome=2000, samples=60, base=1100, minutes=6, dealt=True
+            ),
         priority: Priority.TOWARD_ANSWER
         script: "../scripts/scan_tumors.py"
 

@@ -90,7 +90,8 @@ if stage := STAGES.get("convert_genotypes"):
         threads: THREADS
         resources:
             **fixed_needs(
-                mem_mb=1300 + memory_for_counts(), minutes=10 + GENOTYPE_MB / len(stage.jobs) / 50
+                mem_mb=1300 + memory_for_counts() + memory_for_records(len(stage.jobs)),
+                minutes=10 + GENOTYPE_MB / len(stage.jobs) / 50,
             ),
         message:
             "Converting batch {wildcards.batch} of the genotype files"

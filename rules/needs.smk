@@ -37,6 +37,11 @@ def memory_for_counts():
     return 8 * min(max(sizes, default=0) / 1e6, 2150)
 
 
+def memory_for_records(n_batches):
+    """A VCF's list of records is held until its end. The file's size only hints at their number."""
+    return min(GENOTYPE_MB / n_batches / 30, 1000) if KIND == "vcf" else 0
+
+
 def assembly_memory():
     """Each thread holds a window of sites, which is longer if the samples are in many files."""
     return 2400 if len(FILES.get("genotypes", [])) > 100 or KIND == "counts" or ALIGNMENT_MB else 1400
@@ -88,20 +93,24 @@ def threads_within_a_chromosome(wildcards, input):
     return min(max(cores // (2 * n_busy), 1), THREADS) if cores else max(THREADS // n_busy, 1)
 
 
-def scaled_needs(genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800, minutes=1):
+def scaled_needs(
+    genome=0, chromosome=0, calls=0, samples=0, kinship=0, base=800, minutes=1, dealt=False
+):
     """Memory and time from the size of the store, multiplied by the attempt.
 
     The memory is in MB: for each million sites of the `genome` and of its largest `chromosome`,
     each billion `calls` on that chromosome, each thousand `samples`, and each million pairs of
     them. `base` covers Snakemake's own processes, and compiling. `minutes` is per billion calls.
+    Where whole chromosomes are `dealt` to the shards, the nth shard's largest is the nth largest.
     """
 
-    def size():
+    def size(rank=0):
         counts, n_samples = sites_by_chromosome()
-        return sum(counts) / 1e6, max(counts) / 1e6, n_samples / 1e3
+        longest = max(sorted(counts, reverse=True)[rank:], default=0)
+        return sum(counts) / 1e6, longest / 1e6, n_samples / 1e3
 
     def memory(wildcards, input, attempt):
-        sites, longest, people = size()
+        sites, longest, people = size(int(wildcards.shard) if dealt else 0)
         untyped = VARIANT_MB / max(people * 1e3, 20)  # at about a byte for a tested call
         of_sites = genome * (sites + untyped) + chromosome * (longest + untyped / 10)
         of_people = (calls * longest + samples + kinship * people) * people

@@ -59,7 +59,7 @@ if stage := STAGES.get("grow_forest"):
         params: **stage.params
         conda: ENVIRONMENT
         threads: threads_within_a_chromosome
-        resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8)
+        resources: **scaled_needs(genome=60, chromosome=1500, calls=700, minutes=8, dealt=True)
         priority: Priority.FOREST
         script: "../scripts/grow_forest.py"
 

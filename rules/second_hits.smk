@@ -1,5 +1,4 @@
 # What each rule reads and writes is declared in scripts/pairgwas/pipeline/stages/second_hits.py.
-# Second hits are part of the answer, so these go before the papers' models.
 
 if stage := STAGES.get("read_consequences"):
 
@@ -84,5 +83,5 @@ if stage := STAGES.get("group_second_hits"):
         log: stage.log
         params: **stage.params
         conda: ENVIRONMENT
-        resources: **scaled_needs(calls=100, minutes=2, base=1100)
+        resources: **scaled_needs(calls=100, minutes=2, base=950)
         script: "../scripts/group_second_hits.py"
