@@ -78,14 +78,10 @@ def _posterior_means(counts: np.ndarray, weighted: np.ndarray, means: np.ndarray
             a = b = c = d = _in_all_lanes(F(0))
             for point in range(_N_POINTS):
                 row, of_sites = weighted[point, state:], _load(likelihoods, point)
-                a, b = (
-                    fused(_in_all_lanes(row[0]), of_sites, a),
-                    fused(_in_all_lanes(row[1]), of_sites, b),
-                )
-                c, d = (
-                    fused(_in_all_lanes(row[2]), of_sites, c),
-                    fused(_in_all_lanes(row[3]), of_sites, d),
-                )
+                a = fused(_in_all_lanes(row[0]), of_sites, a)
+                b = fused(_in_all_lanes(row[1]), of_sites, b)
+                c = fused(_in_all_lanes(row[2]), of_sites, c)
+                d = fused(_in_all_lanes(row[3]), of_sites, d)
             for i, of_state in enumerate((a, b, c, d)):
                 _store(sums, state + i, of_state)
         for state in range(N_STATES):
@@ -100,10 +96,8 @@ def _posterior_means(counts: np.ndarray, weighted: np.ndarray, means: np.ndarray
 def _fit_prior(counts: np.ndarray, broad: np.ndarray) -> np.ndarray:
     """A few pseudo-sites keep every point of the grid possible, and steady a short chromosome."""
     n_blocks, in_lanes = (len(counts) - 1) // _LANES + 1, np.zeros((_N_COUNTS, _LANES), F)
-    likelihoods, is_site = (
-        np.empty((n_blocks, _N_POINTS * _LANES), F),
-        np.zeros(n_blocks * _LANES, F),
-    )
+    likelihoods = np.empty((n_blocks, _N_POINTS * _LANES), F)
+    is_site = np.zeros(n_blocks * _LANES, F)
     prior, is_site[: len(counts)] = broad.copy(), 1
     for block in range(n_blocks):
         _weigh_points(counts[block * _LANES :], in_lanes, likelihoods[block])
@@ -112,16 +106,12 @@ def _fit_prior(counts: np.ndarray, broad: np.ndarray) -> np.ndarray:
         for block in range(n_blocks):
             first, totals = block * _N_POINTS, _in_all_lanes(F(0))
             for point in range(_N_POINTS):
-                totals = fused(
-                    _in_all_lanes(prior[point]), _load(likelihoods, first + point), totals
-                )
+                of_sites = _load(likelihoods, first + point)
+                totals = fused(_in_all_lanes(prior[point]), of_sites, totals)
             scales = _load(is_site, block) / totals
             for point in range(_N_POINTS):
-                _store(
-                    sums,
-                    point,
-                    fused(_load(likelihoods, first + point), scales, _load(sums, point)),
-                )
+                of_sites = _load(likelihoods, first + point)
+                _store(sums, point, fused(of_sites, scales, _load(sums, point)))
         for point in range(_N_POINTS):
             sites = prior[point] * lane_sum(_load(sums, point)) + _IMAGINED_SITES * broad[point]
             prior[point] = sites / (len(counts) + _IMAGINED_SITES)

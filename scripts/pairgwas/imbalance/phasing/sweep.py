@@ -141,9 +141,8 @@ def sweep(
         for person in range(n_people):
             site[person] = row[person]
         beliefs[:] = -_CERTAIN
-        _believe(
-            site, 2 - 2 * flip[snp], _CERTAIN, places, beliefs, uncalled
-        )  # its list is not needed
+        # The homozygotes' list is not needed, and is written over.
+        _believe(site, 2 - 2 * flip[snp], _CERTAIN, places, beliefs, uncalled)
         n_uncalled = _believe(site, MISSING, 0, places, beliefs, uncalled)
         n_heterozygotes = _believe(site, 1, 0, places, beliefs, heterozygotes)
         for round_number in range(1, _ROUNDS + 1):
@@ -167,7 +166,6 @@ def sweep(
                 first, second = _haplotypes(heterozygotes, i)
                 beliefs[first], beliefs[second] = leanings[i], -leanings[i]
         for i in range(n_heterozygotes):
-            of_site[heterozygotes[np.uint64(3 * i + 2)]] = _SIGNED_SIZES[
-                np.uint64(tallies[i] + _UNANIMOUS)
-            ]
+            person = heterozygotes[np.uint64(3 * i + 2)]
+            of_site[person] = _SIGNED_SIZES[np.uint64(tallies[i] + _UNANIMOUS)]
         _sort_by_allele(beliefs, places, moves, ones, words)

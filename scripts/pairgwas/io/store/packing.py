@@ -74,16 +74,11 @@ def _unpack(packed: np.ndarray, samples: np.ndarray, flip: np.ndarray, codes: np
         for column in range(len(samples)):
             chosen[column] = everyone[samples[column]]
         for row in range(top, min(top + 4, len(packed))):
-            target, place, turn = (
-                codes[row],
-                np.uint8(1 << 2 * (row - top)),
-                np.uint8(2 * flip[row]),
-            )
+            target, turn = codes[row], np.uint8(2 * flip[row])
+            place = np.uint8(1 << 2 * (row - top))
             for column in range(len(samples)):
-                is_odd, is_high = (
-                    chosen[column] & place != 0,
-                    chosen[column] & np.uint8(2 * place) != 0,
-                )
+                is_odd = chosen[column] & place != 0
+                is_high = chosen[column] & np.uint8(2 * place) != 0
                 target[column] = 2 * is_high + 1 if is_odd else 2 * is_high ^ turn
 
 

@@ -349,9 +349,8 @@ def parse_calls(
                 elif role == _AD:
                     alts_at = at if alts_at < 0 else alts_at
                     reads, n = -1, 0
-                    while (
-                        n == 0 or _byte(text, at) == _COMMA
-                    ):  # _read_list, which is slower as a call
+                    # As _read_list, which is slower as a call.
+                    while n == 0 or _byte(text, at) == _COMMA:
                         count, at = whole_number(text, at + (n > 0))
                         reads = reads if count < 0 else max(reads, 0) + count
                         listed[np.uint64(min(n, MOST_ALLELES)), sample] = max(count, 0)
@@ -382,12 +381,9 @@ def parse_calls(
                     failed = not _passes(text, at)
                 elif role == _PHASE_SET and phase_set == 0:
                     while not _ends_field(_byte(text, at)):
-                        if _byte(text, at) != _DOT and _byte(text, at) != _COMMA:
-                            digit = (
-                                _byte(text, at) - _ZERO
-                                if _byte(text, at) <= _NINE
-                                else _byte(text, at) * 1000003
-                            )
+                        symbol = _byte(text, at)
+                        if symbol != _DOT and symbol != _COMMA:
+                            digit = symbol - _ZERO if symbol <= _NINE else symbol * 1000003
                             phase_set = (phase_set * 10 + digit) & 0x7FFFFFFF
                         at += 1
                 while (

@@ -107,11 +107,8 @@ def run_chains(
                 odds = _get(product, 0)
         chance_g, u_g = odds / (one + odds), _twice(uniform_g, step)
         for j in range(size):
-            old, new, proposed = (
-                now + j * UNIFORMS,
-                after + j * UNIFORMS,
-                j * N_ROWS * length + step,
-            )
+            old, new = now + j * UNIFORMS, after + j * UNIFORMS
+            proposed = j * N_ROWS * length + step
             given0, given1 = _get(given_g, 2 * j), _get(given_g, 2 * j + 1)
             chance_h = if_less(u_g, chance_g, given1, given0)
             u_h = _twice(drawn, proposed + UNIFORMS * length)
