@@ -32,4 +32,4 @@ lint: demo/covariates.tsv | setup
 	$(BIN)/snakemake --lint --directory demo --configfile config/demo.yaml
 
 verify: setup
-	$(BIN)/pytest --numprocesses 2 -m slow -rsP
+	$(BIN)/pytest --numprocesses 2 --maxschedchunk 1 -m slow -rsP

@@ -56,7 +56,9 @@ def aligned_pairs(n: int) -> float:
 def with_imputation(n: int) -> Path:
     snps = n + 25_000
     size = ["--pairs", 300, "--snps", snps, "--untyped", n / snps, "--spacing", 200_000_000 // snps]
-    return cohort(f"imputed_{n}", "--format", "plink", *size, "--chromosomes", 1)
+    return cohort(
+        f"imputed_{n}", "--format", "plink", *size, "--chromosomes", 1, "--switch-error", 0
+    )
 
 
 def imputed_variants(n: int) -> float:

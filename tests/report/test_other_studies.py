@@ -1,6 +1,7 @@
 """The report of a study with gaps in its calls, with no signal, and large but without power."""
 
 import pandas as pd
+import pytest
 
 from pairgwas.association.sets.outputs import GENES
 from pairgwas.association.signals.effects import patients_needed
@@ -55,6 +56,7 @@ def test_a_study_with_no_signal_says_what_it_would_have_found(tmp_path):
         assert_fits(page)
 
 
+@pytest.mark.slow
 def test_a_study_of_20000_genes_without_power_says_so(tmp_path):
     """Each gene has two SNPs, and three of them an allele that tumors do favor."""
     sizes = {"snps": 48_000, "chromosomes": 22, "spacing": 50_000, "x_snps": 500}

@@ -2,6 +2,8 @@
 
 import tracemalloc
 
+import pytest
+
 from job import Job
 from pairgwas.association.sets.outputs import SNP_TABLE
 from support.stages import selected_cohort
@@ -30,6 +32,7 @@ def peaks_by_script(tmp_path, monkeypatch, chromosomes):
     return peaks
 
 
+@pytest.mark.slow
 def test_no_job_holds_the_genotypes_of_more_than_a_chromosome(tmp_path, monkeypatch):
     """More chromosomes may add rows of tables, but not a byte for each patient and SNP."""
     monkeypatch.setenv("OMP_NUM_THREADS", "1")

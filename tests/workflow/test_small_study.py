@@ -260,6 +260,7 @@ def show(study):
 """
 
 
+@pytest.mark.slow
 def test_the_manuals_new_statistic_is_made_read_and_cleaned(study, tmp_path):
     """A second new stage, with the same rule and script, writes only one of two optional files."""
     workflow, config = copy_workflow(tmp_path / "workflow"), study[1]

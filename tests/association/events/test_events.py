@@ -100,6 +100,7 @@ def test_an_event_of_a_few_patients_is_not_shown(gained):
     assert in_words(rows).endswith("There are too few losses to tell.")
 
 
+@pytest.mark.slow
 def test_the_kinds_and_their_heterogeneity_hold_their_level(tmp_path):
     cohort, study = selected_cohort(tmp_path, "all faults, 800 pairs", pairs=500, snps=6000)
     pipeline.scan(study)

@@ -119,6 +119,7 @@ def test_bad_counts_get_a_message_and_no_output(tmp_path, capsys, row, cause):
     assert cause in printed.err
 
 
+@pytest.mark.slow
 def test_kernels_from_the_cache_give_the_numbers_of_freshly_compiled_ones(tmp_path):
     counts = np.random.default_rng(1).multinomial(800, plain.cells(1.5, 0.3, 0.01).ravel(), 300)
     pd.DataFrame(counts, columns=COUNT_COLUMNS).to_csv(table := tmp_path / "t.csv", index=False)
