@@ -112,10 +112,10 @@ def snp_groups(study: Study) -> tuple[pd.Series, list[People]]:
 def strata_of(
     study: Study, names: Sequence[str], files: Mapping[str, Sequence[str]], say: Say
 ) -> Iterator[Stratum]:
-    everyone = tuple(study.load(COHORT).dropna(subset="tumor")["patient"])
-    if not (strata := list(_all_levels(study, pd.Index(everyone), names, files, say))):
+    kept = pd.Index(study.load(COHORT).dropna(subset="tumor")["patient"])
+    if not (strata := list(_all_levels(study, kept, names, files, say))):
         return
-    groups, tested = snp_groups(study)
+    everyone, (groups, tested) = tuple(kept), snp_groups(study)
     disclosures = {people: Disclosure(pd.Index(people)) for people in (everyone, *tested)}
     for name, given in strata:
         levels = disclosures[everyone].shown_levels(name, given).cat.remove_unused_categories()
