@@ -6,7 +6,7 @@ dependencies:
   - scipy>=1.15
   - numba>=0.66,<0.69
   - pandas>=3,<4
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10.7
   - plotly>=6
   - pyarrow>=20
   - jinja2>=3.1
